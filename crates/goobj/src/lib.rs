@@ -1,0 +1,5 @@
+//! Object files for the Go linker.
+
+mod symbol;
+
+pub use symbol::*;

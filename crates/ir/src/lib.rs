@@ -1,0 +1,34 @@
+//! The SSA form: a control-flow graph of ordered instructions on scalars, with block parameters.
+//!
+//! Strings, slices, interfaces and small structs are split into scalars by their [`Shape`]; other values stay in
+//! memory. There is no memory value: an instruction's [`Effect`] says what it may be moved across. Checks that panic
+//! are instructions, not branches.
+//!
+//! A function is *concrete* when `ssagen` has built it, and *lowered* once `rt` has replaced the operations for which
+//! [`Op::is_high_level`] holds. Code generation takes lowered functions only.
+
+mod cfg;
+mod cursor;
+mod display;
+mod dominators;
+mod function;
+mod helper;
+mod loops;
+mod op;
+mod shape;
+mod symbol;
+mod variables;
+mod verify;
+
+pub use cfg::Cfg;
+pub use cranelift_entity::{EntityRef, SecondaryMap};
+pub use cursor::Cursor;
+pub use dominators::Dominators;
+pub use function::*;
+pub use helper::{Flow, Helper};
+pub use loops::{Loop, Loops};
+pub use op::*;
+pub use shape::{Scalar, Shape};
+pub use symbol::*;
+pub use variables::{Var, Variables};
+pub use verify::verify;
