@@ -2,6 +2,8 @@
 
 use base::Name;
 
+use crate::Func;
+
 /// The linker looks symbols up by name and ABI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SymRef {
@@ -13,6 +15,11 @@ pub struct SymRef {
 impl SymRef {
     pub fn data(name: impl Into<Name>) -> Self {
         Self { name: name.into(), internal: false }
+    }
+
+    /// A function with the register ABI.
+    pub fn code(name: impl Into<Name>) -> Self {
+        Self { name: name.into(), internal: true }
     }
 }
 
@@ -28,6 +35,8 @@ pub struct Symbol {
     pub relocs: Vec<Reloc>,
     /// The descriptor from which the linker finds the pointers of a variable.
     pub go_type: Option<SymRef>,
+    /// What the runtime knows about a text symbol.
+    pub func: Option<Box<Func>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +63,7 @@ pub struct Flags {
     pub abi_wrapper: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Reloc {
     pub offset: u32,
     pub size: u8,
@@ -64,7 +73,7 @@ pub struct Reloc {
     pub addend: i64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RelocKind {
     Addr,
     /// From the start of the target's section.
@@ -85,6 +94,6 @@ pub enum RelocKind {
 impl Symbol {
     pub fn new(id: SymRef, section: Section, align: u32, data: Vec<u8>) -> Self {
         let size = data.len() as u64;
-        Self { id, section, flags: Flags::default(), align, size, data, relocs: Vec::new(), go_type: None }
+        Self { id, section, flags: Flags::default(), align, size, data, relocs: Vec::new(), go_type: None, func: None }
     }
 }
