@@ -92,6 +92,8 @@ pub struct TypeSpec {
     pub name: Ident,
     pub type_params: Vec<Field>,
     pub is_alias: bool,
+    /// Numbers the package's types defined inside functions from 1, in source order. 0 for all others.
+    pub local_index: u32,
     pub ty: Expr,
 }
 

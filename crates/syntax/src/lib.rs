@@ -27,6 +27,7 @@ pub struct Package {
     pub file_table: Vec<FileName>,
     /// Every [`ast::NodeId`] of the package is below this.
     pub node_count: u32,
+    local_types: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,7 +41,7 @@ impl Package {
     /// Parses one more file. The source stays in memory until the process ends, because the tree points into it.
     pub fn parse_file(&mut self, path: &str, source: Vec<u8>) -> Result<(), Vec<Diagnostic>> {
         let scanned = scanner::scan(path, source.leak(), &mut self.file_table).map_err(|error| vec![error])?;
-        self.files.push(parser::parse(scanned, &mut self.node_count)?);
+        self.files.push(parser::parse(scanned, &mut self.node_count, &mut self.local_types)?);
         Ok(())
     }
 

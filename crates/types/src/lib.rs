@@ -12,7 +12,7 @@ mod package;
 mod subst;
 mod ty;
 
-pub use constant::Constant;
+pub use constant::{Arithmetic, Constant};
 pub use display::{Style, escape_path};
 pub use layout::{Layout, PTR_SIZE};
 pub use lookup::{Lookup, Member, MethodSetEntry, Selection};

@@ -118,8 +118,11 @@ impl Parser {
         let name = self.ident()?;
         let type_params = if self.at_type_params()? { self.type_params()? } else { Vec::new() };
         let is_alias = self.eat(Kind::Assign);
+        let is_local = self.depth > 0 && !is_alias;
+        self.local_types += u32::from(is_local);
+        let local_index = if is_local { self.local_types } else { 0 };
         let Some(ty) = self.optional_type()? else { return self.unexpected(" in type declaration") };
-        Ok(TypeSpec { name, type_params, is_alias, ty })
+        Ok(TypeSpec { name, type_params, is_alias, local_index, ty })
     }
 
     /// Tells `type T[P C] ...` from `type T [N]E`.
@@ -130,12 +133,12 @@ impl Parser {
         match self.peek(2) {
             // `P *C` and `P (C)` are lengths, unless a comma follows or they hold something that only a type can be.
             STAR | Kind::OpenParen => {
-                let (start, next_id) = (self.cursor, self.next_id);
+                let (start, counters) = (self.cursor, (self.next_id, self.local_types));
                 self.advance();
                 let expr = self.bracketed(Self::expr)?;
                 let found = self.kind == Kind::Comma || declares_type_param(&expr);
                 self.seek(start);
-                self.next_id = next_id;
+                (self.next_id, self.local_types) = counters;
                 Ok(found)
             }
             next => Ok(next.starts_type() || matches!(next, Kind::Comma | Kind::Tilde)),

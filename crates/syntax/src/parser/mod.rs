@@ -31,6 +31,7 @@ struct Parser {
     claimed: Vec<bool>,
     errors: Vec<(u32, Diagnostic)>,
     next_id: u32,
+    local_types: u32,
     /// In the header of an `if`, `for` or `switch`, where `name {` opens the body and not a literal.
     in_header: bool,
     /// The `x.(type)` expressions that no switch has taken.
@@ -40,7 +41,7 @@ struct Parser {
     deepest: u32,
 }
 
-pub(crate) fn parse(scanned: Scanned, node_count: &mut u32) -> Result<File, Vec<Diagnostic>> {
+pub(crate) fn parse(scanned: Scanned, node_count: &mut u32, local_types: &mut u32) -> Result<File, Vec<Diagnostic>> {
     let Scanned { file, source, tokens, directives, errors } = scanned;
     let mut parser = Parser {
         source,
@@ -51,13 +52,14 @@ pub(crate) fn parse(scanned: Scanned, node_count: &mut u32) -> Result<File, Vec<
         directives,
         errors,
         next_id: *node_count,
+        local_types: *local_types,
         in_header: false,
         loose_guards: Vec::new(),
         depth: 0,
         deepest: 0,
     };
     let file = parser.file(file);
-    *node_count = parser.next_id;
+    (*node_count, *local_types) = (parser.next_id, parser.local_types);
     let mut errors = parser.errors;
     match file {
         Ok(file) if errors.is_empty() => Ok(file),
