@@ -46,8 +46,8 @@ macro_rules! helpers {
 helpers! {
     NewObject "newobject" @reads [],
     MakeSlice "makeslice" @reads [],
-    MakeSliceCopy "makeslicecopy" @reads [KeepsContents(3)],
     GrowSlice "growslice" @reads [],
+    GrowPointerSlice "growslice" @reads [KeepsContents(0)],
     Memmove "memmove" [],
     Memclr "memclrNoHeapPointers" [],
     MemclrPointers "memclrHasPointers" [],

@@ -347,6 +347,9 @@ pub enum Op {
     Capture(u32),
     /// `(pointer)`: makes its target live on the heap, and does nothing else. High-level.
     Escape,
+    /// `(a, b)`, both `I64`: `0 <= a <= b` holds here, as it does of a length and a capacity. It keeps neither operand
+    /// in use. High-level.
+    Assume,
 }
 
 /// The most pointers in a lowered `Move` or `Zero` that has a write barrier.
@@ -386,6 +389,7 @@ impl Op {
             | Param
             | Capture(_)
             | ClosurePtr
+            | Assume
             | Load { constant: true, .. } => Effect::Guarded,
             Load { .. } | PtrToInt | IntToPtr | GetG | CallerSp => Effect::Reads,
             Slot { pinned: false, .. } | New { .. } | Box(_) | Scratch(_) | MakeClosure { .. } => Effect::Allocates,
@@ -420,6 +424,7 @@ impl Op {
                 | MakeClosure { .. }
                 | Capture(_)
                 | Escape
+                | Assume
                 | Call { callee: Callee::Helper(_), .. }
         )
     }

@@ -26,7 +26,7 @@ pub enum Shape {
 impl Shape {
     pub fn of(ty: Type) -> Self {
         let mut scalars = SmallVec::new();
-        if ty.size() == 0 || flatten(ty, 0, &mut scalars) { Self::Scalars(scalars) } else { Self::Memory }
+        if ty.size() == 0 || flatten(ty, 0, &mut scalars, None) { Self::Scalars(scalars) } else { Self::Memory }
     }
 
     /// The types of the SSA values that stand for values of these Go types, as arguments or results.
@@ -41,6 +41,12 @@ impl Shape {
         out
     }
 
+    /// Every scalar of a value in memory, array elements included; none if there are more than `limit`.
+    pub fn leaves(ty: Type, limit: usize) -> Option<SmallVec<[Scalar; 4]>> {
+        let mut out = SmallVec::new();
+        flatten(ty, 0, &mut out, Some(limit)).then_some(out)
+    }
+
     pub fn value_count(&self) -> usize {
         match self {
             Self::Scalars(scalars) => scalars.len(),
@@ -49,7 +55,8 @@ impl Shape {
     }
 }
 
-fn flatten(ty: Type, offset: u32, out: &mut SmallVec<[Scalar; 4]>) -> bool {
+/// Without a `limit`, the rules of the calling convention apply.
+fn flatten(ty: Type, offset: u32, out: &mut SmallVec<[Scalar; 4]>, limit: Option<usize>) -> bool {
     let pointer = if ty.has_pointers() { Ty::Ptr } else { Ty::I64 };
     let parts: &[Ty] = match ty.under() {
         Kind::Basic(Basic::String) => &[Ty::Ptr, Ty::I64],
@@ -60,14 +67,20 @@ fn flatten(ty: Type, offset: u32, out: &mut SmallVec<[Scalar; 4]>) -> bool {
         Kind::Basic(basic) if *basic != Basic::UnsafePointer => &[Ty::int(ty.size())],
         Kind::Slice(_) => &[pointer, Ty::I64, Ty::I64],
         Kind::Interface(_) => &[Ty::I64, Ty::Ptr],
-        &Kind::Array(elem, len) => return len == 0 || (len == 1 && flatten(elem, offset, out)),
+        &Kind::Array(elem, len) => {
+            return len <= limit.unwrap_or(1) as u64
+                && (0..len).all(|index| flatten(elem, offset + (index * elem.size()) as u32, out, limit));
+        }
         Kind::Struct(fields) => {
             return (fields.iter().enumerate())
-                .all(|(index, field)| flatten(field.ty, offset + ty.field_offset(index) as u32, out));
+                .all(|(index, field)| flatten(field.ty, offset + ty.field_offset(index) as u32, out, limit));
         }
         _ => &[pointer],
     };
     out.extend(parts.iter().zip(0..).map(|(&ty, index)| Scalar { offset: offset + index * ty.bytes(), ty }));
+    if let Some(limit) = limit {
+        return out.len() <= limit;
+    }
     let floats = out.iter().filter(|scalar| scalar.ty.is_float()).count();
     floats <= MAX_FLOATS && out.len() - floats <= MAX_INTEGERS
 }
