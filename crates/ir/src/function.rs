@@ -229,6 +229,19 @@ impl Function {
         address
     }
 
+    /// Whether a root address is known to be in this function's frame or arguments.
+    pub fn is_in_frame(&self, root: Value) -> bool {
+        let (types, index) = match self[root].op {
+            Op::Slot { .. } => return true,
+            Op::Param => (&self.signature().params, self[Self::ENTRY].params.iter().position(|&param| param == root)),
+            Op::Result(index) if let Op::Call { sig, .. } = self[self[root].args[0]].op && let Some(sig) = sig.signature() => {
+                (&sig.results, Some(index as usize))
+            }
+            _ => return false,
+        };
+        index.is_some_and(|index| Shape::in_memory(types).nth(index).flatten().is_some())
+    }
+
     /// Makes `value` stand for `replacement` from now on.
     pub fn replace(&mut self, value: Value, replacement: Value) {
         let inst = &mut self.values[value];

@@ -41,6 +41,15 @@ impl Shape {
         out
     }
 
+    /// For each of the SSA values that stand for values of these Go types, the type in memory that it is the address
+    /// of, if it is one.
+    pub fn in_memory(types: &[Type]) -> impl Iterator<Item = Option<Type>> {
+        types.iter().flat_map(|&ty| {
+            let shape = Self::of(ty);
+            std::iter::repeat_n((shape == Self::Memory).then_some(ty), shape.value_count())
+        })
+    }
+
     /// Every scalar of a value in memory, array elements included; none if there are more than `limit`.
     pub fn leaves(ty: Type, limit: usize) -> Option<SmallVec<[Scalar; 4]>> {
         let mut out = SmallVec::new();
