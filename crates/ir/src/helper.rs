@@ -12,8 +12,6 @@ pub enum Flow {
     KeepsContents(u8),
     /// The first result may be the operand.
     Returns(u8),
-    /// The second operand is stored in what the first points at.
-    Stores(u8, u8),
 }
 
 macro_rules! helpers {
@@ -108,7 +106,7 @@ helpers! {
     MapDelete64 "mapdelete_fast64" [],
     MapDeleteString "mapdelete_faststr" [],
     MapClear "mapclear" [],
-    MapIterStart "mapIterStart" [Stores(2, 1)],
+    MapIterStart "mapIterStart" [],
     MapIterNext "mapIterNext" [],
 
     MakeChan "makechan" @reads [],

@@ -8,6 +8,7 @@
 //! [`Op::is_high_level`] holds. Code generation takes lowered functions only.
 
 mod cfg;
+mod copy;
 mod cursor;
 mod display;
 mod dominators;

@@ -154,12 +154,14 @@ pub enum Callee {
     Code,
     /// A function of the runtime whose effects are known. High-level.
     Helper(Helper),
+    /// As `Static`, for a declaration that promises to keep none of its arguments. High-level.
+    Borrowing(Sym),
 }
 
 impl Callee {
     /// How many operands come before the arguments.
     pub fn leading_operands(self) -> usize {
-        usize::from(!matches!(self, Self::Static(_) | Self::Helper(_)))
+        usize::from(!matches!(self, Self::Static(_) | Self::Helper(_) | Self::Borrowing(_)))
     }
 }
 
@@ -345,8 +347,10 @@ pub enum Op {
     },
     /// An operand of the `MakeClosure` that made the running closure. In the entry block. High-level.
     Capture(u32),
-    /// `(pointer)`: makes its target live on the heap, and does nothing else. High-level.
-    Escape,
+    /// `(pointer)`: makes its target live on the heap, or with `contents`, what its target points at. High-level.
+    Escape {
+        contents: bool,
+    },
     /// `(a, b)`, both `I64`: `0 <= a <= b` holds here, as it does of a length and a capacity. It keeps neither operand
     /// in use. High-level.
     Assume,
@@ -402,7 +406,7 @@ impl Op {
             | Prefetch { .. }
             | KeepAlive
             | Call { .. }
-            | Escape => Effect::Writes,
+            | Escape { .. } => Effect::Writes,
             _ => Effect::Pure,
         }
     }
@@ -423,9 +427,9 @@ impl Op {
                 | Scratch(_)
                 | MakeClosure { .. }
                 | Capture(_)
-                | Escape
+                | Escape { .. }
                 | Assume
-                | Call { callee: Callee::Helper(_), .. }
+                | Call { callee: Callee::Helper(_) | Callee::Borrowing(_), .. }
         )
     }
 
@@ -445,7 +449,7 @@ impl Op {
             Self::Addr(sym, _)
             | Self::PanicIf(sym)
             | Self::MakeClosure { code: sym, .. }
-            | Self::Call { callee: Callee::Static(sym) | Callee::KnownClosure(sym), .. } => Some(sym),
+            | Self::Call { callee: Callee::Static(sym) | Callee::Borrowing(sym) | Callee::KnownClosure(sym), .. } => Some(sym),
             _ => None,
         }
     }
