@@ -1,0 +1,87 @@
+//! Calls of the functions of package `unsafe`.
+
+use std::fmt::Display;
+
+use syntax::ast::{Expr, ExprKind};
+use types::{Basic, Constant, Type};
+
+use super::Operand;
+use super::builtin::slice_elem;
+use crate::checked::Link;
+use crate::checker::{Check, Checker};
+use crate::typing::type_set::common;
+use crate::{Builtin, Mode, SelectionKind};
+
+impl<'a> Checker<'a> {
+    /// Gives a constant, unless the layout of the operand's type depends on a type parameter.
+    pub(super) fn measure(
+        &mut self,
+        expr: &'a Expr,
+        x: Operand<'a>,
+        measure: impl Fn(Type) -> u64,
+    ) -> Check<Operand<'a>> {
+        let ty = Basic::Uintptr.ty();
+        match self.shape(x.ty)?.map(measure) {
+            None => Ok(Operand::new(expr, Mode::Value, ty)),
+            Some(bytes) if i64::try_from(bytes).is_err() => self.bad_argument(x, "is too large"),
+            Some(bytes) => self.constant_operand(expr, ty, Some(Constant::int(bytes))),
+        }
+    }
+
+    pub(super) fn offset_of(&mut self, expr: &'a Expr, arg: &'a Expr) -> Check<Operand<'a>> {
+        let x = self.value(arg)?;
+        let (ExprKind::Selector(_, member), Link::Selects(index)) =
+            (&arg.unparen().kind, self.node(arg.unparen().id).link)
+        else {
+            return fail!(self, x, "invalid argument: {arg} is not a selector expression");
+        };
+        let selected = self.tables.selections[index as usize].clone();
+        if selected.kind != SelectionKind::Field {
+            return fail!(self, x, "invalid argument: {arg} is a method value");
+        }
+        let (base, path) = (selected.receiver.pointee().unwrap_or(selected.receiver), &selected.selection.path);
+        let mut holder = base;
+        for &index in path {
+            let Some(field) = holder.fields().get(index as usize) else {
+                return fail!(
+                    self,
+                    x,
+                    "invalid argument: field {} is embedded via a pointer in {}",
+                    member.name,
+                    self.show(base)
+                );
+            };
+            holder = field.ty;
+        }
+        self.measure(expr, Operand { ty: base, ..x }, |shape| {
+            let step = |(holder, offset): (Type, u64), &index: &u32| {
+                (holder.fields()[index as usize].ty, offset.saturating_add(holder.field_offset(index as usize)))
+            };
+            path.iter().fold((shape, 0), step).1
+        })
+    }
+
+    /// `Add`, `Slice`, `SliceData`, `String` and `StringData`. Returns the type of the result.
+    pub(super) fn pointer_builtin(
+        &mut self,
+        builtin: Builtin,
+        args: &[Operand<'a>],
+        context: &dyn Display,
+    ) -> Check<Type> {
+        let (x, bytes) = (args[0], Basic::Uint8.ty().pointer());
+        let (pointer, string) = (Basic::UnsafePointer.ty(), Basic::String.ty());
+        let result = match builtin {
+            Builtin::Add => self.assign(x, pointer, context).map(|_| pointer),
+            Builtin::String => self.assign(x, bytes, context).map(|_| string),
+            Builtin::StringData => self.assign(x, string, context).map(|_| bytes),
+            Builtin::Slice => common(x.ty, Type::pointee)
+                .map_or_else(|| self.bad_argument(x, "is not a pointer"), |elem| Ok(elem.slice())),
+            _ => common(x.ty, slice_elem)
+                .map_or_else(|| self.bad_argument(x, "is not a slice"), |elem| Ok(elem.pointer())),
+        }?;
+        if let Some(&len) = args.get(1) {
+            self.integer(len, "length", builtin == Builtin::Add)?;
+        }
+        Ok(result)
+    }
+}
