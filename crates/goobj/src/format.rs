@@ -78,6 +78,7 @@ impl RelocKind {
             Self::PcRel => 14,
             Self::TlsLocalExec => 15,
             Self::TlsInitialExec => 16,
+            Self::Keep => 27,
             Self::InitOrder => 102,
         }
     }

@@ -87,6 +87,8 @@ pub enum RelocKind {
     PcRel,
     TlsLocalExec,
     TlsInitialExec,
+    /// Keeps the target in the program for as long as the symbol is.
+    Keep,
     /// Orders one package's initialization after another's.
     InitOrder,
 }

@@ -22,8 +22,11 @@ impl Builder<'_> {
     fn emit_keeping_alive(&mut self, Stmt { pos, mut kind }: Stmt) {
         let mut kept = Vec::new();
         let mut bodies = Vec::new();
+        let mut replacement = None;
         match &mut kind {
-            StmtKind::Declare(local, Some(value)) => kept.push(Expr { ty: value.ty, pos, kind: ExprKind::Local(*local) }),
+            StmtKind::Declare(local, Some(value)) => {
+                kept.push(Expr { ty: value.ty, pos, kind: ExprKind::Local(*local) })
+            }
             StmtKind::Assign(targets, _) | StmtKind::AssignTuple(targets, _) => {
                 for target in targets {
                     if matches!(target.kind, ExprKind::Blank) {
@@ -37,11 +40,11 @@ impl Builder<'_> {
                 Kind::Tuple(types) if types.is_empty() => kept = self.save_arguments(call),
                 Kind::Tuple(types) => {
                     kept = self.declare_temps(types, pos).1;
-                    kind = StmtKind::AssignTuple(kept.clone(), call.clone());
+                    replacement = Some(StmtKind::AssignTuple(kept.clone(), call.clone()));
                 }
                 _ => {
                     kept = self.declare_temps(&[self.type_of(call)], pos).1;
-                    kind = StmtKind::Assign(kept.clone(), vec![call.clone()]);
+                    replacement = Some(StmtKind::Assign(kept.clone(), vec![call.clone()]));
                 }
             },
             StmtKind::If { then, otherwise, .. } => bodies.extend([then, otherwise]),
@@ -52,13 +55,15 @@ impl Builder<'_> {
             StmtKind::TypeSwitch { cases, default, .. } => {
                 bodies.extend(cases.iter_mut().chain(default).map(|case| &mut case.body));
             }
-            StmtKind::Select { cases, default } => bodies.extend(cases.iter_mut().map(|case| &mut case.body).chain(default)),
+            StmtKind::Select { cases, default } => {
+                bodies.extend(cases.iter_mut().map(|case| &mut case.body).chain(default))
+            }
             _ => {}
         }
         for body in bodies {
             *body = self.keep_results_alive(std::mem::take(body));
         }
-        self.emit(pos, kind);
+        self.emit(pos, replacement.unwrap_or(kind));
         for value in kept.into_iter().filter(|value| matches!(value.kind, ExprKind::Local(_) | ExprKind::Global(_))) {
             let keep = self.node(tuple(Vec::new()), pos, ExprKind::Builtin(Builtin::KeepAlive, vec![value]));
             self.emit(pos, StmtKind::Expr(keep));

@@ -137,7 +137,8 @@ pub(crate) fn signature(ty: Type) -> &'static types::Signature {
 
 /// Whether evaluating the expression calls a function or receives from a channel.
 pub(crate) fn has_call(expr: &Expr) -> bool {
-    let mut found = matches!(expr.kind, ExprKind::Call(..) | ExprKind::Builtin(..) | ExprKind::Receive(_) | ExprKind::Seq(..));
+    let mut found =
+        matches!(expr.kind, ExprKind::Call(..) | ExprKind::Builtin(..) | ExprKind::Receive(_) | ExprKind::Seq(..));
     expr.for_each_operand(|operand| found = found || has_call(operand));
     found
 }

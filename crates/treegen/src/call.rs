@@ -42,7 +42,8 @@ impl Builder<'_> {
             (ast::ExprKind::Selector(operand, _), Some(selected)) if selected.kind == SelectionKind::MethodValue => {
                 let (method, receiver) = self.receiver(operand, selected, bare);
                 let params = std::iter::once(self.type_of(&receiver)).chain(sig.params.iter().copied()).collect();
-                let ty = Type::new(Kind::Func(Signature { params, results: sig.results.clone(), variadic: sig.variadic }));
+                let ty =
+                    Type::new(Kind::Func(Signature { params, results: sig.results.clone(), variadic: sig.variadic }));
                 (self.node(ty, bare.pos, ExprKind::Method(method)), Some(receiver))
             }
             _ => (self.expr(callee), None),
@@ -52,7 +53,8 @@ impl Builder<'_> {
     fn arguments(&mut self, values: Vec<Expr>, sig: &Signature, spread: bool, pos: Pos) -> Vec<Expr> {
         let fixed = sig.params.len() - usize::from(sig.variadic && !spread);
         let mut values = values.into_iter();
-        let mut args = Vec::from_iter(sig.params[..fixed].iter().zip(&mut values).map(|(&ty, arg)| self.convert(arg, ty)));
+        let mut args =
+            Vec::from_iter(sig.params[..fixed].iter().zip(&mut values).map(|(&ty, arg)| self.convert(arg, ty)));
         if let Some(&slice) = sig.params.get(fixed) {
             let rest = Vec::from_iter((0..).zip(values.map(|arg| self.convert(arg, elem(slice)))));
             let kind = if rest.is_empty() { ExprKind::Zero } else { ExprKind::SliceLit(rest.len() as u64, rest) };

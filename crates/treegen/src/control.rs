@@ -146,7 +146,8 @@ impl Builder<'_> {
             Some(ast::StmtKind::Define(names, _)) if self.version >= FRESH_LOOP_VARIABLES => &names[..],
             _ => &[],
         };
-        let fresh = fresh.iter().filter(|name| !name.name.is_blank()).filter_map(|name| self.checked.entity_at(name.id));
+        let fresh =
+            fresh.iter().filter(|name| !name.name.is_blank()).filter_map(|name| self.checked.entity_at(name.id));
         let fresh = Vec::from_iter(fresh.map(|entity| self.var_of(entity)));
 
         let mark = self.variables.mark();

@@ -36,9 +36,8 @@ impl Builder<'_> {
         if coverage.mode == Coverage::TEST_MAIN {
             return;
         }
-        let [meta, id] = [meta, id].map(|var| {
-            self.node(var.ty, pos, ExprKind::Global(DeclName { pkg: package.pkg.path, name: var.name }))
-        });
+        let [meta, id] = [meta, id]
+            .map(|var| self.node(var.ty, pos, ExprKind::Global(DeclName { pkg: package.pkg.path, name: var.name })));
         let meta = self.address_of(meta, pos);
         let mut number = |basic: Basic, value: i128| self.node(basic.ty(), pos, ExprKind::Const(Const::Int(value)));
         let hash = (0..).zip(coverage.meta_hash.map(|byte| number(Basic::Uint8, byte.into()))).collect();

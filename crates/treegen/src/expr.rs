@@ -60,7 +60,8 @@ impl Builder<'_> {
                 if matches!(core(self.type_of(&operand)).kind(), Kind::Array(..)) {
                     operand = self.address_of(operand, pos);
                 }
-                let [low, high, max] = [&slice.low, &slice.high, &slice.max].map(|bound| Some(self.boxed(bound.as_ref()?)));
+                let [low, high, max] =
+                    [&slice.low, &slice.high, &slice.max].map(|bound| Some(self.boxed(bound.as_ref()?)));
                 ExprKind::Slice { operand: operand.into(), low, high, max }
             }
             ast::ExprKind::Assert(operand, _) => ExprKind::Assert(self.boxed(operand)),
@@ -90,8 +91,13 @@ impl Builder<'_> {
         let value = match value {
             Constant::Bool(value) => Const::Bool(*value),
             Constant::String(bytes) => Const::String(bytes.to_vec()),
-            _ if ty.is(Basic::is_complex) || !value.is_real() => Const::Complex(float(value.real()), float(value.imag())),
-            _ => value.to_i128().filter(|_| !ty.is(Basic::is_float)).map_or_else(|| Const::Float(float(value)), Const::Int),
+            _ if ty.is(Basic::is_complex) || !value.is_real() => {
+                Const::Complex(float(value.real()), float(value.imag()))
+            }
+            _ => value
+                .to_i128()
+                .filter(|_| !ty.is(Basic::is_float))
+                .map_or_else(|| Const::Float(float(value)), Const::Int),
         };
         self.node(ty, pos, ExprKind::Const(value))
     }
@@ -133,7 +139,12 @@ impl Builder<'_> {
     }
 
     /// For `x.M`, gives the method and `x` adjusted to be its receiver.
-    pub(crate) fn receiver(&mut self, operand: &ast::Expr, selected: &Selected, selector: &ast::Expr) -> (MethodRef, Expr) {
+    pub(crate) fn receiver(
+        &mut self,
+        operand: &ast::Expr,
+        selected: &Selected,
+        selector: &ast::Expr,
+    ) -> (MethodRef, Expr) {
         let operand = self.expr(operand);
         let mut value = self.fields(operand, &selected.selection.path, selector.pos);
         if let Member::Method { holder, method } = selected.selection.member {
@@ -173,7 +184,9 @@ impl Builder<'_> {
                 match (op, &left.kind) {
                     (ast::BinaryOp::AndAnd, ExprKind::Const(Const::Bool(false)))
                     | (ast::BinaryOp::OrOr, ExprKind::Const(Const::Bool(true))) => return left,
-                    (ast::BinaryOp::AndAnd | ast::BinaryOp::OrOr, ExprKind::Const(_)) => return self.expr_as(right, ty),
+                    (ast::BinaryOp::AndAnd | ast::BinaryOp::OrOr, ExprKind::Const(_)) => {
+                        return self.expr_as(right, ty);
+                    }
                     _ => (left, self.expr_as(right, ty)),
                 }
             }

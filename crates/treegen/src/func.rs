@@ -41,7 +41,12 @@ pub(crate) enum Purpose {
 impl Builder<'_> {
     pub(crate) fn declared_func(mut self, decl: &ast::FuncDecl) -> Unit<Type, FuncDecl> {
         let info = self.checked.func(decl);
-        self.begin_func(Name::default(), FuncKind::Declared, decl.pos, decl.body.as_ref().map_or(decl.pos, |b| b.close));
+        self.begin_func(
+            Name::default(),
+            FuncKind::Declared,
+            decl.pos,
+            decl.body.as_ref().map_or(decl.pos, |b| b.close),
+        );
         self.func().pragmas = pragmas(decl);
         let receiver = self.param_vars(decl.recv.as_slice(), info.receiver.as_slice());
         self.add_params(&receiver);
@@ -82,10 +87,7 @@ impl Builder<'_> {
     }
 
     pub(crate) fn begin_closure(&mut self, purpose: Purpose, pos: Pos, end: Pos) {
-        let depth = match purpose {
-            Purpose::Literal | Purpose::RangeBody => self.source_func_depth(),
-            Purpose::Go | Purpose::Defer => self.frames.len() - 1,
-        };
+        let depth = self.frames.len() - 1;
         let parent = &mut self.frames[depth];
         let (kind, word, count) = match purpose {
             Purpose::Literal => (FuncKind::Literal, if depth == 0 { ".func" } else { "." }, &mut parent.literals),

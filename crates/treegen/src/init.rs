@@ -89,7 +89,8 @@ impl Init<'_> {
                 let emitted = self.builder.frame().stmts.len();
                 self.keep_static_part(&mut value, place);
                 // The linker's -X flag may replace a string.
-                if self.builder.frame().stmts.len() == emitted && !entity.ty.is(Basic::is_string) && !allocates(&value) {
+                if self.builder.frame().stmts.len() == emitted && !entity.ty.is(Basic::is_string) && !allocates(&value)
+                {
                     self.copyable.insert(name(id), id);
                 }
                 if !matches!(value.kind, ExprKind::Zero) {
@@ -196,7 +197,10 @@ fn move_types(value: &mut Expr, from: &TypeTable, to: &mut TypeTable) {
         ExprKind::Array(elements) | ExprKind::SliceLit(_, elements) => {
             elements.iter_mut().for_each(|(_, element)| move_types(element, from, to));
         }
-        ExprKind::AddrOf(operand) | ExprKind::NewValue(operand) | ExprKind::Convert(operand) | ExprKind::Field(operand, _) => {
+        ExprKind::AddrOf(operand)
+        | ExprKind::NewValue(operand)
+        | ExprKind::Convert(operand)
+        | ExprKind::Field(operand, _) => {
             move_types(operand, from, to);
         }
         ExprKind::Index(whole, index) => [whole, index].into_iter().for_each(|operand| move_types(operand, from, to)),

@@ -12,18 +12,19 @@ type FieldValue = (Vec<u32>, Expr);
 
 impl Builder<'_> {
     pub(crate) fn composite(&mut self, literal: &ast::Composite, ty: Type, pos: Pos) -> Expr {
-        let kind = match *core(ty).kind() {
-            Kind::Pointer(target) => ExprKind::NewValue(self.composite(literal, target, pos).into()),
-            Kind::Array(elem, _) => ExprKind::Array(self.elements(literal, elem)),
-            Kind::Slice(elem) => {
-                let elements = self.elements(literal, elem);
-                ExprKind::SliceLit(elements.iter().map(|&(index, _)| index + 1).max().unwrap_or(0), elements)
-            }
-            Kind::Map(key, elem) => ExprKind::MapLit(Vec::from_iter(literal.elements.iter().filter_map(|entry| {
-                Some((self.expr_as(entry.key.as_ref()?, key), self.expr_as(&entry.value, elem)))
-            }))),
-            _ => return self.struct_literal(literal, ty, pos),
-        };
+        let kind =
+            match *core(ty).kind() {
+                Kind::Pointer(target) => ExprKind::NewValue(self.composite(literal, target, pos).into()),
+                Kind::Array(elem, _) => ExprKind::Array(self.elements(literal, elem)),
+                Kind::Slice(elem) => {
+                    let elements = self.elements(literal, elem);
+                    ExprKind::SliceLit(elements.iter().map(|&(index, _)| index + 1).max().unwrap_or(0), elements)
+                }
+                Kind::Map(key, elem) => ExprKind::MapLit(Vec::from_iter(literal.elements.iter().filter_map(|entry| {
+                    Some((self.expr_as(entry.key.as_ref()?, key), self.expr_as(&entry.value, elem)))
+                }))),
+                _ => return self.struct_literal(literal, ty, pos),
+            };
         self.node(ty, pos, kind)
     }
 
@@ -92,5 +93,6 @@ impl Builder<'_> {
 /// Whether the fields of some embedded struct are not next to each other.
 fn is_interleaved(values: &[FieldValue]) -> bool {
     let common = |a: usize, b: usize| values[a].0.iter().zip(&values[b].0).take_while(|(x, y)| x == y).count();
-    (2..values.len()).any(|at| values[at].0.len() > 1 && (0..at).any(|earlier| common(earlier, at) > common(at - 1, at)))
+    (2..values.len())
+        .any(|at| values[at].0.len() > 1 && (0..at).any(|earlier| common(earlier, at) > common(at - 1, at)))
 }

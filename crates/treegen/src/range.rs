@@ -98,9 +98,13 @@ impl Builder<'_> {
 
         self.begin_closure(Purpose::RangeBody, pos, stmt.body.close);
         self.frame().range_body = Some(RangeBody { state, end, taken: None, exits: Vec::new(), defer_frame: None });
-        let params = Vec::from_iter(targets(stmt).into_iter().zip(&signature(yield_type).params).map(|(target, &ty)| {
-            target.filter(|_| stmt.define).map(|target| self.new_var(target.id)).unwrap_or_else(|| self.temp(ty, pos))
-        }));
+        let params =
+            Vec::from_iter(targets(stmt).into_iter().zip(&signature(yield_type).params).map(|(target, &ty)| {
+                target
+                    .filter(|_| stmt.define)
+                    .map(|target| self.new_var(target.id))
+                    .unwrap_or_else(|| self.temp(ty, pos))
+            }));
         self.add_params(&params);
         let result = self.temp(signature(yield_type).results[0], pos);
         self.add_results(vec![result]);
@@ -156,7 +160,8 @@ impl Builder<'_> {
                 body.exits.len() - 1
             });
             let outer = self.frames.len() - 2;
-            let taken = *body.taken.get_or_insert_with(|| self.new_var_at(outer, Name::default(), Basic::Int.ty(), pos));
+            let taken =
+                *body.taken.get_or_insert_with(|| self.new_var_at(outer, Name::default(), Basic::Int.ty(), pos));
             self.store(taken, index as i128 + 1, pos);
         }
         self.end_iteration(body.state, State::Done, pos);

@@ -141,7 +141,10 @@ impl Builder<'_> {
                 types
             }
         };
-        let targets = places.into_iter().zip(types).map(|(place, ty)| place.unwrap_or_else(|| self.node(ty, pos, ExprKind::Blank)));
+        let targets = places
+            .into_iter()
+            .zip(types)
+            .map(|(place, ty)| place.unwrap_or_else(|| self.node(ty, pos, ExprKind::Blank)));
         let targets = targets.collect();
         self.emit(pos, StmtKind::AssignTuple(targets, value));
     }
@@ -161,7 +164,8 @@ impl Builder<'_> {
         let results = self.frames[depth].results.clone();
         let results = Vec::from_iter(results.into_iter().map(|result| self.read(result, pos)));
         if depth + 1 == self.frames.len() {
-            let values = values.into_iter().zip(&results).map(|(value, result)| self.convert(value, self.type_of(result)));
+            let values =
+                values.into_iter().zip(&results).map(|(value, result)| self.convert(value, self.type_of(result)));
             let values = values.collect();
             return self.emit(pos, StmtKind::Return(values));
         }

@@ -88,7 +88,8 @@ impl Builder<'_> {
         let (mut default, mut entry) = (Vec::new(), None);
         for clause in &stmt.clauses {
             let conditions = Vec::from_iter(clause.cases.iter().map(|case| self.case_condition(case, tag)));
-            let Some(cond) = conditions.into_iter().reduce(|left, right| self.test(BinaryOp::LogicalOr, left, right)) else {
+            let Some(cond) = conditions.into_iter().reduce(|left, right| self.test(BinaryOp::LogicalOr, left, right))
+            else {
                 default = self.clause_body(clause, &mut entry);
                 continue;
             };
@@ -131,7 +132,8 @@ impl Builder<'_> {
                     let var = this.new_var(clause.id);
                     this.local(var)
                 });
-                let case = TypeCase { pos: clause.pos, types, binding, body: this.collect(|this| this.stmts(&clause.body)) };
+                let case =
+                    TypeCase { pos: clause.pos, types, binding, body: this.collect(|this| this.stmts(&clause.body)) };
                 if case.types.is_empty() { default = Some(case) } else { cases.push(case) }
             }
             this.emit(pos, StmtKind::TypeSwitch { operand, cases, default });
