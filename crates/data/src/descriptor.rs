@@ -172,6 +172,9 @@ impl Builder<'_> {
     fn method(&mut self, image: &mut Image, at: u64, ty: Type, method: &MethodSetEntry, keep: KeepMethod<'_>) {
         image.offset(at, self.method_name(method.ident, home_package(ty)));
         if !keep(ty, method.ident, method.ty) {
+            // An assertion to an interface compares the method's type, which exists if such an interface does.
+            let func_type = crate::symbol_ref(Sym::descriptor(method.ty));
+            image.relocate(at + 4, 4, goobj::RelocKind::WeakAddrOff, func_type, 0);
             return image.bytes(at + 4, &[0xff; 12]);
         }
         image.offset(at + 4, self.type_ref(method.ty));

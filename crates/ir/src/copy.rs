@@ -21,7 +21,14 @@ impl Function {
         self.copy_from(source, entry, first_frame, args, Some(captures))
     }
 
-    fn copy_from(&mut self, source: &Self, entry: Block, first_frame: u32, args: &[Value], captures: Option<&[Value]>) -> Vec<Block> {
+    fn copy_from(
+        &mut self,
+        source: &Self,
+        entry: Block,
+        first_frame: u32,
+        args: &[Value],
+        captures: Option<&[Value]>,
+    ) -> Vec<Block> {
         let order = Cfg::new(source).order;
         let mut blocks = SecondaryMap::<Block, Block>::with_default(entry);
         let mut values = SecondaryMap::<Value, Option<Value>>::with_capacity(source.values.len());
@@ -52,7 +59,12 @@ impl Function {
                 });
             }
             let args = mapped(self, &mut values, &old.exit.args);
-            let edges = old.exit.edges.iter().map(|e| Edge { to: blocks[e.to], args: mapped(self, &mut values, &e.args) }).collect();
+            let edges = old
+                .exit
+                .edges
+                .iter()
+                .map(|e| Edge { to: blocks[e.to], args: mapped(self, &mut values, &e.args) })
+                .collect();
             self[new].exit = Exit { kind: old.exit.kind, args, edges, loc: moved(old.exit.loc) };
             self[new].cold = old.cold;
         }

@@ -234,7 +234,10 @@ impl Function {
         let (types, index) = match self[root].op {
             Op::Slot { .. } => return true,
             Op::Param => (&self.signature().params, self[Self::ENTRY].params.iter().position(|&param| param == root)),
-            Op::Result(index) if let Op::Call { sig, .. } = self[self[root].args[0]].op && let Some(sig) = sig.signature() => {
+            Op::Result(index)
+                if let Op::Call { sig, .. } = self[self[root].args[0]].op
+                    && let Some(sig) = sig.signature() =>
+            {
                 (&sig.results, Some(index as usize))
             }
             _ => return false,

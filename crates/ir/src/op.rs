@@ -449,7 +449,9 @@ impl Op {
             Self::Addr(sym, _)
             | Self::PanicIf(sym)
             | Self::MakeClosure { code: sym, .. }
-            | Self::Call { callee: Callee::Static(sym) | Callee::Borrowing(sym) | Callee::KnownClosure(sym), .. } => Some(sym),
+            | Self::Call { callee: Callee::Static(sym) | Callee::Borrowing(sym) | Callee::KnownClosure(sym), .. } => {
+                Some(sym)
+            }
             _ => None,
         }
     }

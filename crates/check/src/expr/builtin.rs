@@ -212,7 +212,12 @@ impl<'a> Checker<'a> {
             Some(Basic::Complex128) => Basic::Float64.ty(),
             Some(basic) if basic.is_untyped() && is_numeric(basic) && x.is_constant() => Basic::UntypedFloat.ty(),
             _ => {
-                return fail!(self, x, "invalid argument: argument has type {}, expected complex type", self.show(x.ty));
+                return fail!(
+                    self,
+                    x,
+                    "invalid argument: argument has type {}, expected complex type",
+                    self.show(x.ty)
+                );
             }
         };
         match self.value_of(x).map(if builtin == Builtin::Real { Constant::real } else { Constant::imag }) {

@@ -1,0 +1,137 @@
+//! Which memory an instruction touches, and whether two pieces of memory can overlap.
+//!
+//! Types prove little, since Go programs cast through `unsafe.Pointer`. Addresses are told apart by the objects they
+//! are derived from, and by constant offsets from one base.
+
+use ir::{Callee, Cfg, ExitKind, Function, Op, SecondaryMap, SymKind, Ty, Value};
+
+/// `size` bytes at `offset` from the address `base`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Region {
+    pub base: Value,
+    pub offset: i64,
+    pub size: i64,
+    /// The value that `base` is derived from.
+    pub root: Value,
+    /// The one scalar that fills it, or `Void`.
+    pub ty: Ty,
+}
+
+impl Region {
+    fn new(func: &Function, address: Value, offset: i32, size: u64, ty: Ty) -> Self {
+        let (base, start) = func.base_and_offset(address);
+        Self { base, offset: start.saturating_add(offset.into()), size: size as i64, root: func.root(base), ty }
+    }
+
+    /// What a `Load` or a `Move` reads.
+    pub(crate) fn read_by(func: &Function, inst: Value) -> Option<Self> {
+        let data = &func[inst];
+        match data.op {
+            Op::Load { offset, .. } => Some(Self::new(func, data.args[0], offset, data.ty.bytes().into(), data.ty)),
+            Op::Move { ty, .. } => Some(Self::new(func, data.args[1], 0, ty.size(), Ty::Void)),
+            _ => None,
+        }
+    }
+
+    /// What a `Store`, a `Move` or a `Zero` writes.
+    pub(crate) fn written_by(func: &Function, inst: Value) -> Option<Self> {
+        let data = &func[inst];
+        match data.op {
+            Op::Store { offset, .. } => {
+                let ty = func[data.args[1]].ty;
+                Some(Self::new(func, data.args[0], offset, ty.bytes().into(), ty))
+            }
+            Op::Move { ty, .. } | Op::Zero { ty, .. } => Some(Self::new(func, data.args[0], 0, ty.size(), Ty::Void)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn end(&self) -> i64 {
+        self.offset.saturating_add(self.size)
+    }
+
+    pub(crate) fn contains(&self, other: &Self) -> bool {
+        self.base == other.base && self.offset <= other.offset && other.end() <= self.end()
+    }
+}
+
+pub(crate) fn is_allocation(op: Op) -> bool {
+    matches!(op, Op::New { .. } | Op::Slot { .. } | Op::Box(_) | Op::MakeSlice(_) | Op::MakeClosure { .. })
+}
+
+/// Whether an instruction may read or write any memory that others can reach, or synchronize with them.
+pub(crate) fn is_opaque(func: &Function, op: Op) -> bool {
+    match op {
+        // In the runtime, the allocator's own state is what the code is about.
+        Op::Call { callee: Callee::Helper(helper), .. } => !helper.only_reads() || func.attrs.runtime,
+        Op::Call { .. } | Op::Atomic(_) => true,
+        Op::New { origin: ir::Origin::Expression, .. } | Op::Box(_) | Op::MakeSlice(_) => func.attrs.runtime,
+        _ => false,
+    }
+}
+
+pub(crate) struct Aliases {
+    /// The roots whose address is stored, passed on or merged, and so may be behind any pointer.
+    exposed: SecondaryMap<Value, bool>,
+    is_argument: SecondaryMap<Value, bool>,
+}
+
+impl Aliases {
+    pub(crate) fn new(func: &Function, cfg: &Cfg) -> Self {
+        let mut exposed = SecondaryMap::with_capacity(func.values.len());
+        for &block in &cfg.order {
+            for &inst in &func[block].insts {
+                let addresses = match func[inst].op {
+                    Op::Slot { pinned: true, .. } => {
+                        exposed[inst] = true;
+                        0
+                    }
+                    Op::Load { .. } | Op::Store { .. } | Op::Zero { .. } | Op::PtrAdd | Op::NilCheck => 1,
+                    Op::Move { .. } | Op::Cmp(_) => 2,
+                    _ => 0,
+                };
+                for &arg in func[inst].args[addresses..].iter().filter(|&&arg| func[arg].ty == Ty::Ptr) {
+                    exposed[func.root(arg)] = true;
+                }
+            }
+            if func[block].exit.kind != ExitKind::Return {
+                func[block].exit.uses().for_each(|value| exposed[func.root(value)] = true);
+            }
+        }
+        let mut is_argument = SecondaryMap::new();
+        func[Function::ENTRY].params.iter().for_each(|&param| is_argument[param] = true);
+        Self { exposed, is_argument }
+    }
+
+    /// Whether only addresses derived from this root can reach its object while the function runs.
+    pub(crate) fn is_private(&self, func: &Function, root: Value) -> bool {
+        is_allocation(func[root].op) && !self.exposed[root]
+    }
+
+    pub(crate) fn may_overlap(&self, func: &Function, a: &Region, b: &Region) -> bool {
+        if a.base == b.base {
+            return a.offset < b.end() && b.offset < a.end();
+        }
+        // The collector would not survive a pointer being overwritten in part, or by a float.
+        let apart = |x: Ty, y: Ty| x == Ty::Ptr && !matches!(y, Ty::Ptr | Ty::I64 | Ty::Void);
+        if (apart(a.ty, b.ty) || apart(b.ty, a.ty)) && !func.attrs.runtime {
+            return false;
+        }
+        a.root == b.root || !(self.is_apart(func, a.root, b.root) || self.is_apart(func, b.root, a.root))
+    }
+
+    fn is_apart(&self, func: &Function, a: Value, b: Value) -> bool {
+        match (func[a].op, func[b].op) {
+            (Op::Addr(x, _), Op::Addr(y, _)) => {
+                x != y && [x, y].iter().all(|sym| !matches!(sym.kind(), SymKind::Extern { .. }))
+            }
+            (made, other) if is_allocation(made) => {
+                !self.exposed[a]
+                    || is_allocation(other)
+                    || matches!(other, Op::Addr(..) | Op::Capture(_))
+                    || self.is_argument[b]
+            }
+            _ => false,
+        }
+    }
+}

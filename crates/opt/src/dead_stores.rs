@@ -1,0 +1,73 @@
+//! Removes the writes that a later write in the same block replaces before anything can see them.
+//!
+//! A panic lets deferred functions see memory, so a check or an access that may fault keeps the writes before it, but
+//! for those to this frame when it has no deferred calls. A call keeps them all: even where it cannot read a slot, the
+//! collector may.
+
+use ir::{Cfg, Effect, ExitKind, Function, Op, Shape, Value};
+
+use crate::alias::{Aliases, Region};
+
+const MAX_REGIONS: usize = 48;
+
+pub(crate) fn run(func: &mut Function) -> bool {
+    let cfg = Cfg::new(func);
+    let aliases = Aliases::new(func, &cfg);
+    let recovers = func[Function::ENTRY].exit.kind == ExitKind::Recoverable;
+    let in_frame = |func: &Function, region: &Region| matches!(func[region.root].op, Op::Slot { pinned: false, .. });
+    let mut changed = false;
+    let mut overwritten = Vec::<Region>::new();
+    for &block in &cfg.order {
+        overwritten.clear();
+        let mut insts = std::mem::take(&mut func[block].insts);
+        insts.reverse();
+        insts.retain(|&inst| {
+            let (read, written) = (Region::read_by(func, inst), Region::written_by(func, inst));
+            if let Some(written) = written {
+                if is_covered(func, inst, &written, &overwritten) {
+                    changed = true;
+                    return false;
+                }
+                // The runtime orders its stores for signal handlers and other threads.
+                if func.attrs.runtime && !in_frame(func, &written) {
+                    overwritten.retain(|region| in_frame(func, region));
+                }
+                if overwritten.len() < MAX_REGIONS && !matches!(func[written.root].op, Op::Slot { pinned: true, .. }) {
+                    overwritten.push(written);
+                }
+            }
+            if let Some(read) = read {
+                overwritten.retain(|region| !aliases.may_overlap(func, region, &read));
+            }
+            let effect = func[inst].op.effect();
+            if effect == Effect::Checks || read.is_some_and(|read| !in_frame(func, &read)) {
+                overwritten.retain(|region| in_frame(func, region) && !recovers);
+            } else if effect == Effect::Writes && written.is_none() {
+                overwritten.clear();
+            }
+            true
+        });
+        insts.reverse();
+        func[block].insts = insts;
+    }
+    changed
+}
+
+fn is_covered(func: &Function, inst: Value, written: &Region, overwritten: &[Region]) -> bool {
+    if overwritten.iter().any(|later| later.contains(written)) {
+        return true;
+    }
+    // A whole value may be replaced piece by piece. Its padding does not matter.
+    let (Op::Zero { ty, .. } | Op::Move { ty, .. }) = func[inst].op else { return false };
+    !overwritten.is_empty()
+        && Shape::leaves(ty, MAX_REGIONS).is_some_and(|leaves| {
+            leaves.iter().all(|leaf| {
+                let part = Region {
+                    offset: written.offset + i64::from(leaf.offset),
+                    size: leaf.ty.bytes().into(),
+                    ..*written
+                };
+                overwritten.iter().any(|later| later.contains(&part))
+            })
+        })
+}

@@ -1,0 +1,137 @@
+//! Makes the code and data that the optimized program refers to.
+
+use std::collections::BTreeMap;
+
+use base::{HashMap, HashSet};
+use goobj::{Reloc, RelocKind, Symbol};
+use ir::{Frame, Sym, SymKind};
+use rayon::prelude::*;
+use types::InterfaceMethod;
+
+use crate::{Output, Program};
+
+struct Code {
+    compiled: codegen::Compiled,
+    frames: Vec<Frame>,
+}
+
+#[derive(Default)]
+struct Emitted {
+    seen: HashSet<Sym>,
+    code: Vec<Code>,
+    data: Vec<Symbol>,
+    /// Descriptors and itabs, which change when another method becomes live.
+    tables: Vec<Sym>,
+    table_data: Vec<Symbol>,
+}
+
+pub(crate) fn run(program: &mut Program<'_>, roots: &[Sym]) -> Result<Output, String> {
+    let world = program.world;
+    let tasks = data::init_tasks(world);
+    let mut work: Vec<_> = roots.iter().chain(&tasks.references).copied().collect();
+    program.analyze(work.iter().copied().chain(rt::entry_points().map(|name| world.runtime_func(&name))).collect());
+
+    let mut emitted = Emitted { data: tasks.symbols, ..Emitted::default() };
+    while !work.is_empty() {
+        let live_methods = program.methods.count;
+        work.retain(|&sym| emitted.seen.insert(sym) && !matches!(sym.kind(), SymKind::Extern { .. }));
+        // Lowering and descriptors bring in a few functions that no Go code names.
+        program.analyze(work.clone());
+        if program.methods.count != live_methods {
+            emitted.table_data.clear();
+            work.append(&mut emitted.tables);
+        }
+        work = emitted.add(program, work)?;
+    }
+    Ok(emitted.finish(program))
+}
+
+impl Emitted {
+    /// Makes the symbols, and returns those that they refer to.
+    fn add(&mut self, program: &mut Program<'_>, symbols: Vec<Sym>) -> Result<Vec<Sym>, String> {
+        let (funcs, others): (Vec<_>, Vec<_>) = symbols.into_iter().partition(|sym| sym.is_compiled_func());
+        let ready: Vec<_> = others.iter().map(|sym| program.variables.get_mut(sym).and_then(Option::take)).collect();
+        let program = &*program;
+        let is_live = |ty, ident, func_type| program.methods.is_live(ty, InterfaceMethod { ident, ty: func_type });
+        let build =
+            |(&sym, ready): (&Sym, Option<_>)| ready.unwrap_or_else(|| data::build(program.world, sym, &is_live));
+        let (code, data): (Result<Vec<_>, _>, Vec<_>) = rayon::join(
+            || funcs.par_iter().map(|&sym| compile(program, sym)).collect(),
+            || others.par_iter().zip(ready).map(build).collect(),
+        );
+
+        let mut references = Vec::new();
+        for mut code in code? {
+            references.append(&mut code.compiled.references);
+            self.code.push(code);
+        }
+        for (sym, built) in others.into_iter().zip(data) {
+            references.extend(built.references);
+            if matches!(sym.kind(), SymKind::Descriptor(_) | SymKind::Itab { .. }) {
+                self.tables.push(sym);
+                self.table_data.extend(built.symbols);
+            } else {
+                self.data.extend(built.symbols);
+            }
+        }
+        Ok(references)
+    }
+
+    fn finish(mut self, program: &Program<'_>) -> Output {
+        // Source order keeps related code together, and is the order of listings.
+        let rank: HashMap<_, _> =
+            program.world.packages().iter().zip(0..).map(|(package, rank)| (package.info.path, rank)).collect();
+        self.code.sort_by_cached_key(|code| {
+            let Frame { func, pos, .. } = code.frames[0];
+            (
+                program.package_of(func).map_or(u32::MAX, |package| rank[&package.info.path]),
+                pos,
+                func.name(),
+                func.abi(),
+            )
+        });
+        let inlined =
+            self.code.iter().flat_map(|code| &code.frames[1..]).filter(|frame| !self.seen.contains(&frame.func));
+        let only_inlined: BTreeMap<_, _> = inlined.map(|frame| (frame.func.name(), frame)).collect();
+        let abstract_functions: Vec<_> = only_inlined.into_values().map(codegen::abstract_function).collect();
+
+        let (mut symbols, mut messages) = (Vec::new(), program.log.text());
+        for Code { compiled, .. } in self.code {
+            messages.extend(compiled.listing);
+            symbols.push(compiled.symbol);
+            symbols.extend(compiled.extra);
+        }
+        symbols.extend(abstract_functions.into_iter().chain(self.data).chain(self.table_data));
+        symbols.extend(
+            program.world.assembly_funcs().into_iter().flat_map(|(name, sig)| codegen::args_stackmap(name, sig)),
+        );
+        let mut defined = HashSet::default();
+        symbols.retain(|symbol| defined.insert(symbol.id));
+        let is_dangling = |reloc: &Reloc| {
+            reloc.kind == RelocKind::WeakAddrOff && reloc.target.is_some_and(|target| !defined.contains(&target))
+        };
+        symbols.iter_mut().for_each(|symbol| symbol.relocs.retain(|reloc| !is_dangling(reloc)));
+        Output { symbols, messages, ssa_html: program.log.ssa_html() }
+    }
+}
+
+fn compile(program: &Program<'_>, sym: Sym) -> Result<Code, String> {
+    let node = program.node(sym).expect("every function is analyzed before it is emitted");
+    let (_, escaping) = node.escapes.get().expect("every analyzed function has been through escape analysis");
+    let mut func = node.func().clone();
+    program.remark_bounds_checks(&func);
+    program.working_on(sym, || rt::lower(program.world, &mut func, escaping));
+    program.observe("lower", &func);
+    program.run_passes(opt::FINISH, &mut func);
+
+    let listed = program.package_of(sym).is_some_and(|package| package.options.print_assembly);
+    let options = codegen::Options { listing: listed || program.is_watched(sym), dwarf: program.options.dwarf };
+    let target =
+        amd64::Amd64 { level: program.options.amd64_level, position_independent: program.options.position_independent };
+    let mut compiled = program.working_on(sym, || codegen::compile(&target, &func, &options))?;
+    if let Some(listing) = compiled.listing.as_ref().filter(|_| program.is_watched(sym)) {
+        program.log.snapshot(sym, "genssa", listing.clone());
+    }
+    compiled.listing.take_if(|_| !listed);
+    Ok(Code { compiled, frames: func.frames })
+}

@@ -1,0 +1,319 @@
+//! Follows the pointers of one function.
+
+use base::{HashMap, HashSet};
+use ir::{
+    Atomic, Block, Callee, Cfg, Dominators, ExitKind, Flow, Function, Loops, Op, Origin, SecondaryMap, Shape, Sym, Ty,
+    Value,
+};
+
+use super::graph::{Graph, Place, Source};
+use super::{Input, Leak, Sink, Summary};
+
+/// The largest declared variable, and the largest other object, that may be in a frame.
+const MAX_VARIABLE: u64 = 128 << 10;
+const MAX_OBJECT: u64 = 64 << 10;
+const HEAP: Place = 0;
+
+/// Gives the function's summary and the allocations that must be on the heap.
+pub(super) fn analyze<'a>(
+    func: &'a Function,
+    summary_of: &'a dyn Fn(Sym) -> Option<&'a Summary>,
+) -> (Summary, HashSet<Value>) {
+    let mut graph = Graph::default();
+    graph.add_place();
+    let cfg = Cfg::new(func);
+    let mut this = Flows {
+        func,
+        summary_of,
+        graph,
+        sources: SecondaryMap::with_capacity(func.values.len()),
+        inputs: Vec::new(),
+        sinks: Vec::new(),
+        objects: Vec::new(),
+        handed_on: handed_on(func, &cfg),
+    };
+    for (&param, index) in func[Function::ENTRY].params.iter().zip(0..) {
+        this.add_input(param, Input::Param(index));
+    }
+    for &block in &cfg.order[1..] {
+        func[block].params.iter().for_each(|&param| _ = this.add_value(param));
+    }
+    for &block in &cfg.order {
+        func[block].insts.iter().enumerate().for_each(|(index, &inst)| this.visit(block, index, inst));
+        this.visit_exit(block);
+    }
+    this.solve(&cfg)
+}
+
+/// The closures that are used for more than being called here.
+fn handed_on(func: &Function, cfg: &Cfg) -> HashSet<Value> {
+    let operands = |&inst: &Value| {
+        let called = matches!(func[inst].op, Op::Call { callee: Callee::KnownClosure(_), .. });
+        func[inst].args[usize::from(called)..].iter().copied()
+    };
+    let uses =
+        cfg.order.iter().flat_map(|&block| func[block].insts.iter().flat_map(operands).chain(func[block].exit.uses()));
+    uses.filter(|&value| matches!(func[value].op, Op::MakeClosure { .. })).collect()
+}
+
+struct Object {
+    value: Value,
+    contents: Place,
+    block: Block,
+}
+
+struct Flows<'a> {
+    func: &'a Function,
+    summary_of: &'a dyn Fn(Sym) -> Option<&'a Summary>,
+    graph: Graph,
+    /// None for a value that cannot point into any frame that this analysis answers for.
+    sources: SecondaryMap<Value, Option<Source>>,
+    inputs: Vec<(Value, Input, Place)>,
+    sinks: Vec<(Sink, Place)>,
+    objects: Vec<Object>,
+    handed_on: HashSet<Value>,
+}
+
+impl Flows<'_> {
+    fn add_value(&mut self, value: Value) -> Option<Place> {
+        let place = (self.func[value].ty == Ty::Ptr).then(|| self.graph.add_place())?;
+        self.sources[value] = Some(Source { place, derefs: 0 });
+        Some(place)
+    }
+
+    fn add_input(&mut self, value: Value, input: Input) {
+        let place = self.add_value(value);
+        self.inputs.extend(place.map(|place| (value, input, place)));
+    }
+
+    fn add_object(&mut self, value: Value, block: Block) -> Place {
+        let contents = self.graph.add_place();
+        self.sources[value] = Some(Source { place: contents, derefs: -1 });
+        self.objects.push(Object { value, contents, block });
+        contents
+    }
+
+    fn sink(&mut self, sink: Sink) -> Place {
+        self.sinks.iter().find(|known| known.0 == sink).map(|known| known.1).unwrap_or_else(|| {
+            let place = self.graph.add_place();
+            self.sinks.push((sink, place));
+            place
+        })
+    }
+
+    fn flow(&mut self, to: Place, value: Value, derefs: i8) {
+        if let Some(source) = self.sources[value] {
+            self.graph.flow(to, source.deref(derefs));
+        }
+    }
+
+    /// Records that `value`, after `derefs` dereferences, is written to memory at `address`.
+    fn store(&mut self, address: Value, value: Value, derefs: i8) {
+        if self.sources[value].is_none() {
+            return;
+        }
+        let (func, root) = (self.func, self.func.root(address));
+        // Moving a pointer within one object gives it no new way out.
+        let origin = func.root(value);
+        let moves_within = match derefs {
+            0 => matches!(func[origin].op, Op::Load { .. }) && func.root(func[origin].args[0]) == root,
+            _ => derefs == 1 && origin == root,
+        };
+        let input = self.inputs.iter().find(|input| input.0 == root).map(|&(_, input, place)| (input, place));
+        let to = match (self.sources[root], input) {
+            _ if moves_within => return,
+            (Some(Source { place, derefs: -1 }), _) => place,
+            (_, Some((input, _))) if !func.is_in_frame(root) => self.sink(Sink::Through(input)),
+            _ => HEAP,
+        };
+        self.flow(to, value, derefs);
+    }
+
+    fn visit(&mut self, block: Block, index: usize, inst: Value) {
+        let func = self.func;
+        let (args, is_pointer) = (&func[inst].args[..], func[inst].ty == Ty::Ptr);
+        match func[inst].op {
+            Op::PtrAdd => self.sources[inst] = self.sources[args[0]],
+            Op::IntToPtr => self.sources[inst] = args.get(1).and_then(|&base| self.sources[base]),
+            Op::Load { .. } if is_pointer => self.sources[inst] = self.sources[args[0]].map(|address| address.deref(1)),
+            Op::Select => self
+                .add_value(inst)
+                .into_iter()
+                .for_each(|place| args[1..].iter().for_each(|&arm| self.flow(place, arm, 0))),
+            Op::Capture(index) => self.add_input(inst, Input::Capture(index)),
+            Op::Store { .. } => self.store(args[0], args[1], 0),
+            Op::Move { ty, .. } if ty.has_pointers() => self.store(args[0], args[1], 1),
+            Op::Escape { contents } => self.flow(HEAP, args[0], contents.into()),
+            Op::Atomic(atomic) => {
+                args[1..].iter().filter(|_| atomic != Atomic::Load).for_each(|&value| self.flow(HEAP, value, 0));
+                self.sources[inst] = self.sources[args[0]].filter(|_| is_pointer).map(|address| address.deref(1));
+            }
+            Op::New { .. } | Op::Slot { .. } | Op::Scratch(_) | Op::MakeSlice(_) => _ = self.add_object(inst, block),
+            Op::Box(_) | Op::MakeClosure { .. } => {
+                let contents = self.add_object(inst, block);
+                args.iter().for_each(|&part| self.flow(contents, part, 0));
+                // Whoever calls it keeps what it returns, and passes what may be on the heap.
+                if let Op::MakeClosure { code, .. } = func[inst].op
+                    && self.handed_on.contains(&inst)
+                {
+                    self.apply(code, &[], args, &|_| Some(HEAP));
+                }
+            }
+            Op::Call { callee, sig } => self.visit_call(block, index, callee, sig),
+            _ => {}
+        }
+    }
+
+    fn visit_call(&mut self, block: Block, index: usize, callee: Callee, sig: types::Type) {
+        let (func, Some(sig)) = (self.func, sig.signature()) else { return };
+        let call = func[block].insts[index];
+        let mut results = HashMap::default();
+        for &inst in &func[block].insts[index + 1..] {
+            let Op::Result(number) = func[inst].op else { break };
+            // A result in memory is an object of this frame, and the callee's summary speaks of its contents.
+            let in_memory =
+                func[inst].ty == Ty::Ptr && Shape::in_memory(&sig.results).nth(number as usize).flatten().is_some();
+            let place = if in_memory { Some(self.add_object(inst, block)) } else { self.add_value(inst) };
+            results.extend(place.map(|place| (number, place)));
+        }
+
+        let (leading, args) = func[call].args.split_at(callee.leading_operands());
+        let result = |number| results.get(&number).copied();
+        let known = match callee {
+            Callee::Borrowing(_) => true,
+            Callee::Helper(helper) => {
+                for flow in helper.flows() {
+                    match *flow {
+                        Flow::Keeps(at) => self.flow(HEAP, args[usize::from(at)], 0),
+                        Flow::KeepsContents(at) => self.flow(HEAP, args[usize::from(at)], 1),
+                        Flow::Returns(at) => {
+                            result(0).into_iter().for_each(|to| self.flow(to, args[usize::from(at)], 0))
+                        }
+                    }
+                }
+                true
+            }
+            Callee::Static(code) => self.apply(code, args, &[], &result),
+            Callee::KnownClosure(code) if matches!(func[leading[0]].op, Op::MakeClosure { .. }) => {
+                self.apply(code, args, &func[leading[0]].args, &result)
+            }
+            _ => false,
+        };
+        if !known {
+            for (&arg, in_memory) in args.iter().zip(Shape::in_memory(&sig.params)) {
+                self.flow(HEAP, arg, in_memory.is_some().into());
+            }
+        }
+    }
+
+    /// Applies a function's summary to the operands that are known. Returns false if it has none; its captures then
+    /// escape.
+    fn apply(&mut self, code: Sym, args: &[Value], captures: &[Value], result: &dyn Fn(u32) -> Option<Place>) -> bool {
+        let Some(summary) = (self.summary_of)(code) else {
+            captures.iter().for_each(|&capture| self.flow(HEAP, capture, 0));
+            return false;
+        };
+        let operand = |input| match input {
+            Input::Param(index) => args.get(index as usize).copied(),
+            Input::Capture(index) => captures.get(index as usize).copied(),
+        };
+        for leak in &summary.leaks {
+            let (Some(value), derefs) = (operand(leak.from), leak.derefs as i8) else { continue };
+            match leak.to {
+                Sink::Result(number) => result(number).into_iter().for_each(|to| self.flow(to, value, derefs)),
+                Sink::Through(input) if let Some(address) = operand(input) => self.store(address, value, derefs),
+                Sink::Through(_) | Sink::Heap => self.flow(HEAP, value, derefs),
+            }
+        }
+        true
+    }
+
+    fn visit_exit(&mut self, block: Block) {
+        let (func, exit) = (self.func, &self.func[block].exit);
+        if exit.kind == ExitKind::Return {
+            for ((&value, in_memory), number) in
+                exit.args.iter().zip(Shape::in_memory(&func.signature().results)).zip(0..)
+            {
+                if self.sources[value].is_some() {
+                    let sink = self.sink(Sink::Result(number));
+                    self.flow(sink, value, in_memory.is_some().into());
+                }
+            }
+        }
+        for edge in &exit.edges {
+            for (&param, &arg) in func[edge.to].params.iter().zip(&edge.args) {
+                self.sources[param].into_iter().for_each(|param| self.flow(param.place, arg, 0));
+            }
+        }
+    }
+
+    fn solve(self, cfg: &Cfg) -> (Summary, HashSet<Value>) {
+        let func = self.func;
+        let mut outliving: HashSet<Value> =
+            self.objects.iter().map(|o| o.value).filter(|&o| is_too_large(func, o)).collect();
+        let mut leaks = Vec::new();
+        let mut record = |to: Sink, reaching: &HashMap<Place, i8>, outliving: &mut HashSet<Value>| {
+            outliving.extend(self.objects.iter().filter(|o| reaching.get(&o.contents) == Some(&-1)).map(|o| o.value));
+            for &(_, from, place) in &self.inputs {
+                leaks.extend(reaching.get(&place).map(|&derefs| Leak { from, to, derefs: derefs as u8 }));
+            }
+        };
+        for &(sink, place) in &self.sinks {
+            record(sink, &self.graph.reaching([place]), &mut outliving);
+        }
+        self.find_repeated(cfg, &mut outliving);
+
+        // What is on the heap, or may be, must not point into a frame.
+        let of_unknown_size =
+            |value: Value| matches!(func[value].op, Op::MakeSlice(_)) && func.as_const(func[value].args[1]).is_none();
+        let on_heap = self.objects.iter().filter(|o| outliving.contains(&o.value) || of_unknown_size(o.value));
+        let roots: Vec<_> = on_heap.map(|object| object.contents).chain([HEAP]).collect();
+        record(Sink::Heap, &self.graph.reaching(roots), &mut outliving);
+
+        outliving.retain(|&value| {
+            !matches!(func[value].op, Op::New { origin: Origin::Frame, .. } | Op::MakeClosure { frame: true, .. })
+        });
+        leaks.sort_unstable();
+        (Summary { leaks }, outliving)
+    }
+
+    /// Adds the objects made in a loop that an earlier iteration's pointer may outlive, for they cannot share one slot.
+    fn find_repeated(&self, cfg: &Cfg, outliving: &mut HashSet<Value>) {
+        let func = self.func;
+        let goes_back = |&block: &Block| cfg.preds(block).iter().any(|&pred| cfg.rank(pred) >= cfg.rank(block));
+        if self.objects.iter().all(|object| object.block == Function::ENTRY) || !cfg.order.iter().any(goes_back) {
+            return;
+        }
+        let loops = Loops::new(cfg, &Dominators::new(cfg));
+        let params_of = |block: Block| func[block].params.iter().filter_map(|&param| Some(self.sources[param]?.place));
+        let mut check = |carriers: Vec<Place>, inside: &dyn Fn(&Object) -> bool| {
+            let reaching = self.graph.reaching(carriers);
+            outliving.extend(
+                self.objects.iter().filter(|o| inside(o) && reaching.get(&o.contents) == Some(&-1)).map(|o| o.value),
+            );
+        };
+        if loops.irreducible {
+            let carriers = cfg.order[1..].iter().flat_map(|&block| params_of(block));
+            return check(carriers.chain(self.objects.iter().map(|o| o.contents)).collect(), &|o| {
+                o.block != Function::ENTRY
+            });
+        }
+        let allocating: HashSet<_> = self.objects.iter().flat_map(|object| loops.enclosing(object.block)).collect();
+        for each in loops.iter().filter(|each| allocating.contains(each)) {
+            let inside = |object: &Object| loops.contains(each, object.block);
+            let outside = self.objects.iter().filter(|object| !inside(object)).map(|object| object.contents);
+            check(params_of(loops.header(each)).chain(outside).collect(), &inside);
+        }
+    }
+}
+
+fn is_too_large(func: &Function, object: Value) -> bool {
+    match func[object].op {
+        Op::New { ty, origin: Origin::Variable(_) } => ty.size() > MAX_VARIABLE,
+        Op::New { ty, origin: Origin::Expression } | Op::Scratch(ty) => ty.size() > MAX_OBJECT,
+        Op::MakeSlice(elem) => func
+            .as_const(func[object].args[1])
+            .is_some_and(|cap| (cap as u64).saturating_mul(elem.size().max(1)) > MAX_OBJECT),
+        _ => false,
+    }
+}

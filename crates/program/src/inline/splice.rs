@@ -1,0 +1,78 @@
+//! Puts a copy of a callee in the place of a call.
+
+use base::{HashMap, Name};
+use ir::{Block, Cursor, Exit, ExitKind, Frame, Function, Op, Origin, Shape, Ty, Value, Values};
+use types::Type;
+
+/// Inlines the chosen calls, which are in the given blocks.
+pub(super) fn inline_calls(func: &mut Function, blocks: &[Block], chosen: &HashMap<Value, &Function>) {
+    for &block in blocks {
+        if !func[block].insts.iter().any(|inst| chosen.contains_key(inst)) {
+            continue;
+        }
+        let (insts, exit) = (std::mem::take(&mut func[block].insts), std::mem::take(&mut func[block].exit));
+        let mut c = Cursor::new(func, block);
+        let mut latest = None;
+        for inst in insts {
+            match (c.func[inst].op, chosen.get(&inst), &latest) {
+                (_, Some(callee), _) => latest = Some((inst, inline(&mut c, inst, callee))),
+                (Op::Result(index), _, Some((call, results))) if c.func[inst].args[0] == *call => {
+                    c.func.replace(inst, results[index as usize]);
+                }
+                _ => c.func[c.block].insts.push(inst),
+            }
+        }
+        c.func[c.block].exit = exit;
+    }
+    func.resolve_copies();
+}
+
+fn temporary(c: &mut Cursor<'_>, ty: Type) -> Value {
+    c.emit(Op::New { ty, origin: Origin::Variable(Name::default()) }, Ty::Ptr, &[])
+}
+
+/// Leaves the cursor where the callee returns to, and gives its results.
+fn inline(c: &mut Cursor<'_>, call: Value, callee: &Function) -> Values {
+    c.func.resolve_args(call);
+    c.loc = c.func[call].loc;
+    let operands = c.func[call].args.clone();
+    let (context, args) = operands.split_at(operands.len() - callee[Function::ENTRY].params.len());
+    let captures = context.first().map(|&closure| c.func[closure].args.clone()).unwrap_or_default();
+
+    // Values in memory are passed and returned as copies.
+    let mut args = Values::from(args);
+    for (arg, ty) in args.iter_mut().zip(Shape::in_memory(&callee.signature().params)) {
+        if let Some(ty) = ty {
+            let copy = temporary(c, ty);
+            c.copy(ty, copy, std::mem::replace(arg, copy));
+        }
+    }
+    let results = &callee.signature().results;
+    let homes: Vec<_> = Shape::in_memory(results).map(|ty| ty.map(|ty| (ty, temporary(c, ty)))).collect();
+    let (done, mut returned) = c.join_block(&Shape::value_types(results));
+
+    let first_frame = c.func.frames.len() as u32;
+    let rebase = |call: ir::Loc| ir::Loc { frame: first_frame + call.frame, ..call };
+    c.func
+        .frames
+        .extend(callee.frames.iter().map(|frame| Frame { call: Some(frame.call.map_or(c.loc, rebase)), ..*frame }));
+    let blocks = c.func.append_copy(callee, first_frame, &args, &captures);
+    c.jump(blocks[0], &[]);
+
+    for block in blocks {
+        if c.func[block].exit.kind != ExitKind::Return {
+            continue;
+        }
+        let Exit { mut args, loc, .. } = std::mem::take(&mut c.func[block].exit);
+        (c.block, c.loc) = (block, loc);
+        for (value, home) in args.iter_mut().zip(&homes) {
+            if let Some((ty, home)) = *home {
+                c.copy(ty, home, std::mem::replace(value, home));
+            }
+        }
+        c.jump(done, &args);
+    }
+    c.block = done;
+    returned.iter_mut().zip(homes).for_each(|(value, home)| *value = home.map_or(*value, |(_, home)| home));
+    returned
+}

@@ -1,0 +1,107 @@
+//! `append`.
+
+use ir::{Cond, Helper, Op, Ty, Value};
+use tree::{Builtin, Expr, ExprKind};
+use types::Type;
+
+use crate::place::Place;
+use crate::{Builder, Val, elem_of};
+
+/// A slice that does not escape starts in a buffer of this many bytes in the frame.
+const FIRST_BUFFER: u64 = 32;
+
+impl<'a> Builder<'a> {
+    /// With `home`, the slice is read from there and the result is written back; its pointer and capacity only when
+    /// they change, which spares a write barrier.
+    pub(crate) fn append(&mut self, builtin: Builtin, args: &'a [Expr], home: Option<(Value, i64)>) -> Val {
+        let ty = self.ty(args[0].ty);
+        let elem = elem_of(ty);
+        // `append(s, make([]T, n)...)` extends `s` and makes nothing.
+        let extension = match &args[args.len() - 1].kind {
+            ExprKind::Builtin(Builtin::Make, sizes) if builtin == Builtin::AppendSlice && sizes.len() == 1 => {
+                sizes.first()
+            }
+            _ => None,
+        };
+        self.prepare(&args[0]);
+        match extension {
+            Some(count) => self.prepare(count),
+            None => args[1..].iter().for_each(|arg| self.prepare(arg)),
+        }
+        let old = match home {
+            Some((address, offset)) => self.read(ty, &Place::Memory(address, offset)),
+            None => self.eval(&args[0]),
+        };
+
+        let new;
+        if let Some(count) = extension {
+            let (count, _) = self.index_operand(count);
+            let negative = self.c.cmp_imm(Cond::Lt, count, 0);
+            self.panic_if(negative, "panicmakeslicelen");
+            new = self.grow(elem, &old, count, false, home);
+            let any = self.c.cmp_imm(Cond::Ne, count, 0);
+            self.when(any, |this| {
+                let end = this.element(elem, new[0], old[1]);
+                this.clear_elements(elem, end, count);
+            });
+        } else if builtin == Builtin::AppendSlice {
+            let source = self.eval_borrowed(&args[1]);
+            new = self.grow(elem, &old, source[1], false, home);
+            let any = self.c.cmp_imm(Cond::Ne, source[1], 0);
+            self.when(any, |this| {
+                let end = this.element(elem, new[0], old[1]);
+                this.copy_elements(elem, end, source[0], source[1]);
+            });
+        } else if args.len() == 1 {
+            return old;
+        } else {
+            let values: Vec<_> = args[1..].iter().map(|arg| self.eval_stable(arg, args.len() > 2)).collect();
+            let count = self.c.word(values.len() as i64);
+            let may_stay_local = home.is_none() && matches!(args[0].kind, ExprKind::Local(_) | ExprKind::Zero);
+            new = self.grow(elem, &old, count, may_stay_local, home);
+            let end = self.element(elem, new[0], old[1]);
+            values.iter().zip(0..).for_each(|(value, index)| self.store(elem, end, index * elem.size() as i64, value));
+        }
+        if let Some((address, offset)) = home {
+            self.store(Ty::I64.go_type(), address, offset + 8, &new[1..2]);
+        }
+        new
+    }
+
+    /// The slice with room for `count` more elements, and its length raised by that much.
+    fn grow(&mut self, elem: Type, old: &Val, count: Value, may_stay_local: bool, home: Option<(Value, i64)>) -> Val {
+        let len = self.c.binary(Op::Add, old[1], count);
+        let (pointer_ty, fits) = (self.c.ty(old[0]), self.c.cmp(Cond::BelowEq, len, old[2]));
+        let (join, merged) = self.c.join_block(&[pointer_ty, Ty::I64]);
+        self.c.jump_if(fits, join, &[old[0], old[2]]);
+        self.c.mark_cold();
+
+        let room = FIRST_BUFFER.checked_div(elem.size()).unwrap_or(0) as i64;
+        let optimized = !self.c.func.attrs.unoptimized && pointer_ty == Ty::Ptr;
+        if may_stay_local && optimized && self.c.func.as_const(count).is_some_and(|count| count <= room) {
+            // One buffer for each call of the function: earlier results may still be in use.
+            let (buffer, unused) = self.at_entry(|this| {
+                let yes = this.c.bool(true);
+                (this.scratch(elem.array(room as u64)), this.var_of(yes))
+            });
+            let elsewhere = self.c.new_block();
+            let conditions =
+                [self.c.cmp_imm(Cond::Ne, buffer, 0), self.get(unused), self.c.cmp_imm(Cond::Eq, old[1], 0)];
+            conditions.into_iter().for_each(|condition| self.c.jump_unless(condition, elsewhere, &[]));
+            let (no, cap) = (self.c.bool(false), self.c.word(room));
+            self.set(unused, no);
+            self.c.jump(join, &[buffer, cap]);
+            self.c.block = elsewhere;
+        }
+
+        let helper = if elem.has_pointers() { Helper::GrowPointerSlice } else { Helper::GrowSlice };
+        let descriptor = self.c.descriptor(elem);
+        let grown = self.helper(helper, &[old[0], len, old[2], count, descriptor], &[pointer_ty, Ty::I64, Ty::I64]);
+        if let Some((address, offset)) = home {
+            self.store(Ty::I64.go_type(), address, offset + 16, &grown[2..]);
+            self.store(pointer_ty.go_type(), address, offset, &grown[..1]);
+        }
+        self.c.enter(join, &[grown[0], grown[2]]);
+        [merged[0], len, merged[1]][..].into()
+    }
+}

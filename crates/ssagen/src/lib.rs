@@ -1,0 +1,179 @@
+//! Builds the SSA form of one function, for one set of type arguments.
+//!
+//! Go's operations become scalar instructions and calls of runtime helpers here. Allocations stay abstract, since only
+//! escape analysis can place them.
+
+mod append;
+mod assign;
+mod builtin;
+mod call;
+mod channel;
+mod compare;
+mod convert;
+mod defer;
+mod expr;
+mod function;
+mod generated;
+mod interface;
+mod intrinsic;
+mod literal;
+mod map;
+mod operator;
+mod place;
+mod range;
+mod slice;
+mod stmt;
+mod switch;
+
+use base::{HashMap, Name};
+use ir::{Block, Callee, Cursor, Function, Helper, Op, Sym, SymKind, Ty, Value, Values, Variables};
+use types::{InterfaceMethod, Type};
+use world::World;
+
+/// What the program may do with methods, beyond the calls that name them.
+#[derive(Default)]
+pub struct MethodUses {
+    /// The types whose values go into interfaces.
+    pub boxed: Vec<Type>,
+    /// The methods called through interfaces.
+    pub called: Vec<InterfaceMethod>,
+    /// The methods that reflection is asked for by a constant name.
+    pub named: Vec<Name>,
+    /// Reflection is asked for a method that is not known.
+    pub reflected: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// The `GOAMD64` level, which says what needs no test of the processor.
+    pub amd64_level: u8,
+}
+
+/// Builds a symbol for which [`Sym::is_compiled_func`] holds.
+pub fn build(world: &World, sym: Sym, options: Options) -> (Function, MethodUses) {
+    match sym.kind() {
+        SymKind::Func { decl, args, index, .. } => function::build(world, sym, *decl, args, *index, options),
+        _ => generated::build(world, sym, options),
+    }
+}
+
+/// The SSA values of one Go value, by its [`ir::Shape`]. A value in memory is not a copy: it must be used before
+/// anything else is written.
+type Val = Values;
+
+struct Builder<'a> {
+    c: Cursor<'a>,
+    world: &'a World,
+    options: Options,
+    uses: MethodUses,
+    vars: Variables,
+
+    /// The unit's type table, with the type arguments substituted.
+    types: &'a [Type],
+    /// The declaration and its closures.
+    funcs: &'a [tree::Func],
+    locals: &'a [tree::Local],
+    results: &'a [tree::LocalId],
+    storage: Vec<Option<place::Storage>>,
+    labels: HashMap<tree::Label, Block>,
+    /// Values computed ahead of the expression that holds them.
+    hoisted: HashMap<*const tree::Expr, Val>,
+    defers: defer::Defers,
+}
+
+impl<'a> Builder<'a> {
+    fn new(func: &'a mut Function, world: &'a World, options: Options) -> Self {
+        Self {
+            c: Cursor::new(func, Function::ENTRY),
+            world,
+            options,
+            uses: MethodUses::default(),
+            vars: Variables::default(),
+            types: &[],
+            funcs: &[],
+            locals: &[],
+            results: &[],
+            storage: Vec::new(),
+            labels: HashMap::default(),
+            hoisted: HashMap::default(),
+            defers: defer::Defers::None,
+        }
+    }
+
+    fn finish(self) -> MethodUses {
+        self.vars.finish(self.c.func);
+        self.uses
+    }
+
+    fn ty(&self, ty: tree::TypeRef) -> Type {
+        self.types[ty.0 as usize]
+    }
+
+    fn helper(&mut self, helper: Helper, args: &[Value], results: &[Ty]) -> Values {
+        self.c.call_scalars(Callee::Helper(helper), args, results)
+    }
+
+    /// Calls a helper that never returns.
+    fn fail(&mut self, helper: Helper, args: &[Value]) {
+        self.helper(helper, args, &[]);
+        self.start_unreachable();
+    }
+
+    /// Goes on in a block that nothing leads to. The current one keeps the exit that it has.
+    fn start_unreachable(&mut self) {
+        self.c.block = self.c.new_block();
+    }
+
+    fn panic_if(&mut self, condition: Value, runtime_func: &str) {
+        self.c.effect(Op::PanicIf(self.world.runtime_func(runtime_func)), &[condition]);
+    }
+
+    /// Emits into the entry block, whose values are available everywhere.
+    fn at_entry<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let current = std::mem::replace(&mut self.c.block, Function::ENTRY);
+        let result = emit(self);
+        self.c.block = current;
+        result
+    }
+
+    /// Gives the values of one of two pieces of code.
+    fn choose(
+        &mut self,
+        condition: Value,
+        then: impl FnOnce(&mut Self) -> Values,
+        otherwise: impl FnOnce(&mut Self) -> Values,
+    ) -> Values {
+        let (then_block, otherwise_block) = (self.c.new_block(), self.c.new_block());
+        self.c.branch(condition, then_block, otherwise_block);
+        self.c.block = then_block;
+        let values = then(self);
+        let types: Vec<_> = values.iter().map(|&value| self.c.ty(value)).collect();
+        let (join, merged) = self.c.join_block(&types);
+        self.c.jump(join, &values);
+        self.c.block = otherwise_block;
+        let values = otherwise(self);
+        self.c.enter(join, &values);
+        merged
+    }
+
+    /// Runs a piece of code only if the condition holds.
+    fn when(&mut self, condition: Value, then: impl FnOnce(&mut Self)) {
+        let done = self.c.new_block();
+        self.c.jump_unless(condition, done, &[]);
+        then(self);
+        self.c.enter(done, &[]);
+    }
+}
+
+fn one(value: Value) -> Val {
+    smallvec::smallvec![value]
+}
+
+/// The element type of a type that the checker has found to have one. A string's is `byte`.
+fn elem_of(ty: Type) -> Type {
+    ty.elem().unwrap_or_else(|| types::Basic::Uint8.ty())
+}
+
+fn array_len(ty: Type) -> Option<u64> {
+    if let types::Kind::Array(_, len) = ty.under() { Some(*len) } else { None }
+}
