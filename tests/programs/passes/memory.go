@@ -1,0 +1,99 @@
+package main
+
+type node struct {
+	next  *node
+	value int
+}
+
+// lacks: mul
+//
+//go:noinline
+func storeThenLoad(p *node) int {
+	p.value = 6
+	p.next = nil
+	return p.value * p.value
+}
+
+// has: mul
+//
+//go:noinline
+func storeThroughAlias(p, q *node) int {
+	p.value = 6
+	q.value = 7
+	return p.value * p.value
+}
+
+// lacks: mul
+//
+//go:noinline
+func overwritten(p *node, x int) {
+	p.value = x * x
+	p.value = x
+}
+
+// has: mul
+//
+//go:noinline
+func seenByPanic(p *node, s []int, x int) {
+	p.value = x * x
+	p.value = s[x]
+}
+
+// lacks: rsp
+//
+//go:noinline
+func scalarized(x, y int) int {
+	pair := &[2]int{x, y}
+	return pair[0] - pair[1]
+}
+
+// has: rsp
+//
+//go:noinline
+func indexed(x, y, i int) int {
+	pair := [2]int{x, y}
+	return pair[i&1]
+}
+
+// has: gcWriteBarrier
+//
+//go:noinline
+func link(p, q *node) { p.next = q }
+
+// lacks: gcWriteBarrier
+//
+//go:noinline
+func shorten(p *[]int) { *p = (*p)[:0] }
+
+// lacks: gcWriteBarrier
+//
+//go:noinline
+func linkInFrame(q *node) int {
+	p := node{next: q}
+	return length(&p)
+}
+
+//go:noinline
+func length(p *node) (n int) {
+	for ; p != nil; p = p.next {
+		n++
+	}
+	return n
+}
+
+var _ = check(func() {
+	p := new(node)
+	equal("storeThenLoad", storeThenLoad(p), 36)
+	equal("storeThroughAlias", storeThroughAlias(p, p), 49)
+	overwritten(p, 3)
+	equal("overwritten", p.value, 3)
+	panics("seenByPanic", func() { seenByPanic(p, nil, 4) })
+	equal("seenByPanic", p.value, 16)
+	equal("scalarized", scalarized(5, 3), 2)
+	equal("indexed", indexed(5, 3, 1), 3)
+	link(p, new(node))
+	equal("linkInFrame", linkInFrame(p), 3)
+	s := []int{1}
+	shorten(&s)
+	equal("shorten", len(s), 0)
+})
