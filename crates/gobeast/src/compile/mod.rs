@@ -1,0 +1,109 @@
+//! The compile action: from the source of one package to its archive. No machine code is made here.
+
+mod assembly;
+mod coverage;
+mod options;
+mod paths;
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use archive::{Contents, Loader, Summary};
+use base::{Diagnostic, HashMap, Name};
+use serde::Deserialize;
+
+use self::options::Options;
+use crate::failure::Failure;
+use crate::importcfg::{ImportConfig, open_archive};
+use crate::{files, support};
+
+/// How many errors are shown without `-e`.
+const MAX_ERRORS: usize = 10;
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct EmbedConfig {
+    patterns: BTreeMap<String, Vec<String>>,
+    files: BTreeMap<String, String>,
+}
+
+pub(crate) fn run(args: &[String]) -> Result<(), Failure> {
+    support::check_environment()?;
+    let mut options = Options::parse(args)?;
+    let report = |source: &syntax::Package, errors| source_errors(source, errors, options.all_errors);
+
+    let mut source = syntax::Package::default();
+    let mut errors = Vec::new();
+    for path in options.files {
+        errors.extend(source.parse_file(path, files::read(path)?).err().unwrap_or_default());
+    }
+    if !errors.is_empty() {
+        return Err(report(&source, errors));
+    }
+
+    let imports = options.importcfg.map(ImportConfig::read).transpose()?.unwrap_or_default();
+    let importer = &mut importer(&imports);
+    let config = check::Config { path: options.path, lang: options.lang, complete: options.complete, importer };
+    let checked = check::check(&source, config).map_err(|errors| report(&source, errors))?;
+
+    let embed: EmbedConfig = options.embedcfg.map(files::read_json).transpose()?.unwrap_or_default();
+    let read =
+        &|name: &str| std::fs::read(embed.files.get(name).map_or(name, String::as_str)).map_err(|e| e.to_string());
+    let coverage = options.coveragecfg.map(|path| coverage::read(path, options.path)).transpose()?;
+    options.stored.coverage = coverage.as_ref().map(|(_, vars)| *vars);
+    let config = treegen::Config {
+        files: source.file_table.iter().map(|file| paths::recorded_path(&file.path, options.trimpath).into()).collect(),
+        embeds: treegen::Embeds { patterns: &embed.patterns, read },
+        coverage: coverage.as_ref().map(|(coverage, _)| coverage),
+    };
+    let output = treegen::generate(&source, &checked, config).map_err(|error| report(&source, vec![error]))?;
+
+    if let Some(path) = options.asmhdr {
+        files::write(Path::new(path), assembly::header(&checked.package).as_bytes())?;
+    }
+    let assembly_defs = options.symabis.map(assembly::read_definitions).transpose()?.unwrap_or_default();
+    let archive = archive::write(&Contents {
+        build_id: options.build_id,
+        export_data: &[],
+        summary: &Summary { info: output.info, options: options.stored, assembly_defs },
+        package: &checked.package,
+        funcs: &output.funcs,
+        vars: &output.vars,
+    });
+    files::write(Path::new(options.output), &archive)?;
+    // The process is about to end, and freeing these trees takes a good part of the time that making them took.
+    std::mem::forget((output.funcs, output.vars, checked));
+    std::mem::forget(source);
+    Ok(())
+}
+
+fn importer(config: &ImportConfig) -> impl FnMut(&str) -> Result<&'static types::Package, String> {
+    let loader = Arc::new(Loader::default());
+    let mut loaded = HashMap::<String, &'static types::Package>::default();
+    move |path| {
+        let path = config.renames.get(path).map_or(path, String::as_str);
+        if let Some(&package) = loaded.get(path) {
+            return Ok(package);
+        }
+        let archive = open_archive(config.files.get(path).ok_or("the build has no such package")?, &loader)?;
+        let package = Box::leak(Box::new(archive.package(|name| name.starts_with(char::is_uppercase))));
+        Ok(*loaded.entry(path.into()).or_insert(package))
+    }
+}
+
+fn source_errors(source: &syntax::Package, mut errors: Vec<Diagnostic>, all: bool) -> Failure {
+    let file = |error: &Diagnostic| source.file_table.get(error.pos.file as usize).map_or(Name::default(), |f| f.path);
+    errors.sort_by_key(|error| (file(error), error.pos));
+    errors.dedup();
+    let shown = if all { errors.len() } else { errors.len().min(MAX_ERRORS) };
+    let mut text = String::new();
+    for error in &errors[..shown] {
+        let _ = writeln!(text, "{}: {}", source.describe(error.pos), error.message);
+    }
+    if shown < errors.len() {
+        let _ = writeln!(text, "{}: too many errors", source.describe(errors[shown - 1].pos));
+    }
+    Failure::verbatim(text)
+}

@@ -1,0 +1,87 @@
+//! The link action: compiles the whole program, then has the real linker put it together.
+
+mod objects;
+mod roots;
+
+use std::env;
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+
+use world::World;
+
+use crate::failure::Failure;
+use crate::flags::{self, Flag};
+use crate::importcfg::{ImportConfig, open_archive};
+use crate::{files, support};
+
+const VALUED: &str = "B D E H I L R T X benchmark benchmarkprofile buildid buildmode capturehostobjs cpuprofile \
+                      debugtextsize debugtramp extar extld extldflags funcalign importcfg installsuffix k libgcc \
+                      linkmode macos macsdk memprofile memprofilerate o pluginpath r randlayout strictdups tmpdir";
+
+/// Everything that decides the linked program and that the go command does not know of.
+pub(crate) fn cache_key() -> String {
+    let is_ours = |name: &OsStr| name == "GOSSAFUNC" || name.as_encoded_bytes().starts_with(b"GOBEAST");
+    let settings = env::vars_os().filter(|(name, _)| is_ours(name)).map(|(name, value)| format!(" {name:?}={value:?}"));
+    let mut settings = Vec::from_iter(settings);
+    settings.sort();
+    env!("LINK_FINGERPRINT").to_owned() + &settings.concat()
+}
+
+/// Gives the linker's exit code.
+pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
+    support::check_environment()?;
+    let (flags, inputs) = flags::split(args, VALUED)?;
+    flags.iter().try_for_each(support::check_flag)?;
+    let last = |name: &str| flags.iter().rfind(|flag| flag.name == name);
+    let (Some(importcfg), Some(output), [main]) = (last("importcfg"), last("o"), inputs) else {
+        return Err(Failure::new("link needs -importcfg, -o and one archive"));
+    };
+
+    let imports = ImportConfig::read(importcfg.value)?;
+    let loader = Arc::default();
+    let paths = imports.files.values().filter(|&path| path != main).chain([main]);
+    let archives = paths.map(|path| open_archive(path, &loader)).collect::<Result<_, _>>().map_err(Failure::new)?;
+    let definitions = flags.iter().filter(|flag| flag.name == "X").filter_map(|flag| flag.value.split_once('='));
+    let world = World::new(archives, &Vec::from_iter(definitions.map(|(name, _)| name.to_owned())));
+
+    let options = program::Options {
+        amd64_level: env::var("GOAMD64").ok().and_then(|level| level.strip_prefix('v')?.parse().ok()).unwrap_or(1),
+        position_independent: world.packages().iter().any(|package| package.options.shared),
+        dwarf: !last("w").or(last("s")).is_some_and(Flag::is_on),
+        ssa_func: env::var("GOSSAFUNC").ok().filter(|name| !name.is_empty()),
+    };
+    let symbols = compile(&world, &options)?;
+
+    let near_output = Path::new(output.value).parent().unwrap_or(Path::new(""));
+    let dir =
+        tempfile::tempdir_in(near_output).map_err(|error| Failure::io("write in", near_output.display(), error))?;
+    let staged = objects::stage(&world, &symbols, &imports.other_lines, dir.path())?;
+    let mut command = Command::new(linker);
+    // All Go code is in one object, so the linker cannot tell which package a linkname comes from.
+    command
+        .args(&args[..args.len() - 1])
+        .args(["-checklinkname=0", "-importcfg"])
+        .args([staged.importcfg, staged.main]);
+    let status = command.status().map_err(|error| Failure::io("run", linker.display(), error))?;
+    // The process is about to end.
+    std::mem::forget((symbols, world));
+    Ok(status.code().unwrap_or(2))
+}
+
+fn compile(world: &World, options: &program::Options) -> Result<Vec<goobj::Symbol>, Failure> {
+    let threads = rayon::ThreadPoolBuilder::new().stack_size(syntax::STACK_BYTES).use_current_thread();
+    threads.build_global().map_err(|error| Failure::io("start", "threads", error))?;
+    let output = program::compile(world, &roots::roots(world, options.dwarf), options)
+        .map_err(|message| Failure::verbatim(format!("{}\n", message.trim_end())))?;
+    eprint!("{}", output.messages);
+    if let (Some(html), Some(func)) = (output.ssa_html, &options.ssa_func) {
+        let dir = env::var_os("GOSSADIR").filter(|dir| !dir.is_empty()).unwrap_or_else(|| ".".into());
+        std::fs::create_dir_all(&dir).map_err(|error| Failure::io("make", dir.display(), error))?;
+        let path = Path::new(&dir).join("ssa.html");
+        files::write(&path, html.as_bytes())?;
+        eprintln!("dumped SSA for {func} to {}", path.display());
+    }
+    Ok(output.symbols)
+}

@@ -1,0 +1,51 @@
+//! Stands in for the go command's tools: compiles, prepares each link, and passes everything else on.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::Command;
+
+use crate::failure::Failure;
+use crate::{compile, link, run_on_large_stack, support, wrapper};
+
+/// The go command names its tools by their paths, but for the C compiler, whose version it asks with `-###`.
+pub(crate) fn is_tool(word: &OsStr, args: &[OsString]) -> bool {
+    word.as_encoded_bytes().contains(&b'/') || args.iter().any(|arg| arg == "-###")
+}
+
+pub(crate) fn run(tool: &OsStr, args: &[OsString]) -> Result<(), Failure> {
+    let name = Path::new(tool).file_name().and_then(OsStr::to_str);
+    let asks_version = args == ["-V=full"];
+    match name {
+        Some("compile") if asks_version => print_version(tool, env!("COMPILE_FINGERPRINT")),
+        Some("link") if asks_version => print_version(tool, &link::cache_key()),
+        Some("compile") => run_on_large_stack(|| compile::run(&text(args)?).map(|()| 0)),
+        Some("link") => run_on_large_stack(|| link::run(tool, &text(args)?)),
+        Some("vet") if args.last().is_some_and(|last| last.as_encoded_bytes().ends_with(b".cfg")) => Ok(()),
+        _ => Err(wrapper::exec(Command::new(tool).args(args))),
+    }
+}
+
+/// The line is part of the key of everything that the tool's action leaves in the build cache. The go command asks for
+/// it before anything else, so a refusal here is made only once.
+fn print_version(tool: &OsStr, key: &str) -> Result<(), Failure> {
+    support::check_environment()?;
+    let output =
+        Command::new(tool).arg("-V=full").output().map_err(|error| Failure::io("run", tool.display(), error))?;
+    if !output.status.success() {
+        return Err(Failure::verbatim(String::from_utf8_lossy(&output.stderr).into_owned()));
+    }
+    let line = String::from_utf8_lossy(&output.stdout);
+    let line = line.trim_end();
+    support::check_release(line.split(' ').nth(2).unwrap_or(line))?;
+    if let Some((_, experiments)) = line.split_once("X:") {
+        return Err(support::refusal(&format!("GOEXPERIMENT={experiments}")));
+    }
+    println!("{line} gobeast={key}");
+    Ok(())
+}
+
+fn text(args: &[OsString]) -> Result<Vec<String>, Failure> {
+    let convert =
+        |arg: &OsString| arg.to_str().map(str::to_owned).ok_or_else(|| Failure::new(format!("{arg:?} is not UTF-8")));
+    args.iter().map(convert).collect()
+}
