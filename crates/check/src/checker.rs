@@ -213,6 +213,7 @@ impl<'a> Checker<'a> {
 
     /// Stops at the invalid type, whose cause has been reported.
     pub(crate) fn valid(&mut self, ty: Type, at: impl Located) -> Check<Type> {
+        self.try_complete(ty);
         if ty.basic() == Some(Basic::Invalid) { fail!(self, at, "use of an invalid type") } else { Ok(ty) }
     }
 

@@ -13,7 +13,8 @@ use base::{Diagnostic, Name, Pos};
 
 pub use version::GoVersion;
 
-/// How deep expressions, types and statements may nest. A chain such as `a + b + c` nests once per operator.
+/// How deep expressions, types and statements may nest. A chain such as `a + b + c` nests once per operator, and a
+/// call twice.
 pub const MAX_DEPTH: u32 = 50_000;
 
 /// The stack that a thread needs to parse and check code nested [`MAX_DEPTH`] deep.

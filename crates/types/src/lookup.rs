@@ -151,6 +151,8 @@ impl Type {
         let fields_only = self.decl().is_some() && self.pointee().is_some();
         let start = self.pointee().unwrap_or(self);
         let mut current = vec![Embedded { ty: start, path: SmallVec::new(), indirect: start != self, repeated: false }];
+        // Instances of one declaration have the same names in them, and may embed ever larger instances.
+        let origin = |ty: Type| ty.decl().ok_or(ty);
         let mut seen = HashSet::default();
         while !current.is_empty() {
             let mut found = SmallVec::<[(Selection, bool); 1]>::new();
@@ -183,9 +185,9 @@ impl Type {
                         continue;
                     }
                     let ty = if let Kind::Pointer(target) = field.ty.kind() { *target } else { field.ty };
-                    if let Some(earlier) = next.iter_mut().find(|earlier| earlier.ty == ty) {
+                    if let Some(earlier) = next.iter_mut().find(|earlier| origin(earlier.ty) == origin(ty)) {
                         earlier.repeated = true;
-                    } else if ty != start && seen.insert(ty) {
+                    } else if origin(ty) != origin(start) && seen.insert(origin(ty)) {
                         let path = at.path.iter().copied().chain([index as u32]).collect();
                         next.push(Embedded {
                             ty,

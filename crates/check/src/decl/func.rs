@@ -73,6 +73,7 @@ impl<'a> Checker<'a> {
     }
 
     fn generic_receiver(&mut self, name: &'a Expr, args: &'a [Expr]) -> Check<Type> {
+        self.require_version(18, name, "type parameter");
         let generic = self.generic_type(name);
         let params = self.define_type_params(args.iter().filter_map(Expr::as_ident));
         self.bind_defined(args.iter().filter_map(Expr::as_ident));

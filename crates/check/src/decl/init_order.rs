@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use base::HashMap;
+use base::{HashMap, HashSet};
 
-use crate::checker::{Checker, Source};
+use crate::checker::{Checker, Source, invalid};
 use crate::{EntityId, Initializer, graph};
 
 impl<'a> Checker<'a> {
@@ -21,13 +21,18 @@ impl<'a> Checker<'a> {
         let mut variable = vec![None; component.len()];
         let mut waiting_for = vec![0; component.len()];
         let mut dependents = vec![Vec::new(); component.len()];
+        let mut cyclic = HashSet::default();
         for (node, targets) in successors.iter().enumerate() {
             let own = component[node];
-            if matches!(self.detail(self.declared[node]).source, Source::Var { .. }) && variable[own].is_none() {
+            let source = self.detail(self.declared[node]).source;
+            if matches!(source, Source::Var { .. }) {
                 variable[own] = Some(node);
-                if targets.iter().any(|&target| component[target] == own) {
-                    self.report_init_cycle(node, &successors);
-                }
+            }
+            if matches!(source, Source::Var { .. } | Source::Const { .. })
+                && targets.iter().any(|&target| component[target] == own)
+                && cyclic.insert(own)
+            {
+                self.report_init_cycle(node, &successors);
             }
             for other in targets.iter().map(|&target| component[target]).filter(|&other| other != own) {
                 waiting_for[own] += 1;
@@ -64,7 +69,7 @@ impl<'a> Checker<'a> {
     /// Reports a shortest cycle through `start`.
     fn report_init_cycle(&mut self, start: usize, successors: &[Vec<usize>]) {
         // Without a type, the variable has been part of an error already.
-        if self.has_errors() && self.entity(self.declared[start]).ty == crate::checker::invalid() {
+        if self.has_errors() && self.entity(self.declared[start]).ty == invalid() {
             return;
         }
         let mut reached_from = HashMap::default();

@@ -91,6 +91,6 @@ impl<'a> Checker<'a> {
         if let Some(last) = want.last_mut().filter(|_| variadic) {
             *last = last.replacen("[]", "...", 1);
         }
-        format!("\n\thave ({have})\n\twant ({})", want.join(", "))
+        format!("\n\thave ({have})\n\twant ({})", want.join(", ").replace(Basic::Invalid.name(), "unknown type"))
     }
 }

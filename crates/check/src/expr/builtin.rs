@@ -45,6 +45,12 @@ impl<'a> Checker<'a> {
         if call.spread && builtin != Builtin::Append {
             return fail!(self, call.close, "invalid operation: invalid use of ... with built-in {name}");
         }
+        if matches!(builtin, Builtin::Alignof | Builtin::Sizeof)
+            && let [arg] = &call.args[..]
+            && self.postpone_func_operand(arg)
+        {
+            return self.constant_operand(expr, Basic::Uintptr.ty(), Some(Constant::int(types::PTR_SIZE)));
+        }
         let effects = self.effects;
         let takes_syntax = matches!(builtin, Builtin::Make | Builtin::New | Builtin::Offsetof);
         let mut args = if takes_syntax { Default::default() } else { self.values(&call.args)? };

@@ -10,7 +10,7 @@ use super::{Operand, fold};
 use crate::Mode;
 use crate::checker::{Check, Checker, Reported};
 use crate::typing::type_set::{
-    all_basic, common, core_kind, default_type, has_nil, is_numeric, is_ordered, is_param, is_untyped,
+    all_basic, common, core_kind, default_type, has_nil, is_empty, is_numeric, is_ordered, is_param, is_untyped,
 };
 
 /// The largest count of a constant shift: enough to reach the smallest `float64`.
@@ -208,6 +208,7 @@ impl<'a> Checker<'a> {
                 }
                 _ if !is_equality => format!("operator {op} not defined on {}", self.describe(side)),
                 _ if (x.is_nil() || y.is_nil()) && has_nil(side.ty) => continue,
+                Kind::Param(_) if is_empty(side.ty) => "empty type set".into(),
                 Kind::Slice(_) => "slice can only be compared to nil".into(),
                 Kind::Map(..) => "map can only be compared to nil".into(),
                 Kind::Func(_) => "func can only be compared to nil".into(),
@@ -237,7 +238,8 @@ impl<'a> Checker<'a> {
             return fail!(self, y, "invalid operation: negative shift count {}", self.describe(y));
         }
         let y = self.give_type(y, Basic::Uint.ty())?;
-        if !all_basic(y.ty, Basic::is_integer) {
+        // gc takes a whole constant of any numeric type.
+        if !all_basic(y.ty, Basic::is_integer) && self.value_of(y).and_then(Constant::as_int).is_none() {
             return fail!(self, y, "invalid operation: shift count {} must be integer", self.describe(y));
         }
         if !y.is_constant() && !all_basic(y.ty, Basic::is_unsigned) {

@@ -10,7 +10,7 @@ use super::builtin::slice_elem;
 use crate::checked::Link;
 use crate::checker::{Check, Checker};
 use crate::typing::type_set::common;
-use crate::{Builtin, Mode, SelectionKind};
+use crate::{Builtin, EntityKind, Mode, SelectionKind};
 
 impl<'a> Checker<'a> {
     /// Gives a constant, unless the layout of the operand's type depends on a type parameter.
@@ -26,6 +26,30 @@ impl<'a> Checker<'a> {
             Some(bytes) if i64::try_from(bytes).is_err() => self.bad_argument(x, "is too large"),
             Some(bytes) => self.constant_operand(expr, ty, Some(Constant::int(bytes))),
         }
+    }
+
+    /// A function has a size before it has a signature, which may depend on that size. If `arg` names one too early,
+    /// this leaves it to be checked later.
+    pub(super) fn postpone_func_operand(&mut self, arg: &'a Expr) -> bool {
+        let named = |expr: &Expr| Some(*self.entity(self.find(expr.as_ident()?.name)?));
+        let is_func = |expr| named(expr).is_some_and(|entity| matches!(entity.kind, EntityKind::Func(_)));
+        let postpones = !self.is_settled()
+            && match &arg.kind {
+                ExprKind::Selector(operand, member) => named(operand)
+                    .and_then(|entity| entity.ty.decl())
+                    .is_some_and(|decl| self.methods.contains_key(&(decl, member.name))),
+                ExprKind::Index(operand, _) => is_func(operand),
+                _ => is_func(arg),
+            };
+        if postpones {
+            let env = self.env.clone();
+            self.when_settled(move |checker| {
+                let outer = std::mem::replace(&mut checker.env, env);
+                let _ = checker.value(arg);
+                checker.env = outer;
+            });
+        }
+        postpones
     }
 
     pub(super) fn offset_of(&mut self, expr: &'a Expr, arg: &'a Expr) -> Check<Operand<'a>> {

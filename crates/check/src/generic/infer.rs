@@ -1,23 +1,34 @@
 //! Infers the type arguments that a use of a generic function leaves out.
 
+use std::fmt;
+
 use base::Pos;
+use syntax::ast::{Expr, ExprKind};
 use types::{Subst, Type};
 
 use super::for_each_param;
 use super::unify::{Match, Unifier};
 use crate::checker::{Check, Checker};
 use crate::expr::{Generic, Operand};
-use crate::typing::Lack;
 use crate::typing::type_set::{constraint_of, core, default_type, is_untyped, terms, wider_untyped};
+use crate::typing::{Lack, has_invalid_parts};
 
 /// One round of inference, for a callee and the generic functions among its arguments.
-struct Inference {
+struct Inference<'a> {
     unifier: Unifier,
     /// The type arguments that are written out, with each other parameter standing for itself.
     written: Vec<Type>,
     pos: Pos,
-    /// Starts each message.
-    context: String,
+    context: Context<'a>,
+}
+
+/// Starts each message with the callee, if there is one.
+struct Context<'a>(Option<&'a Expr>);
+
+impl fmt::Display for Context<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.map_or(Ok(()), |callee| write!(f, "in call to {callee}, "))
+    }
 }
 
 impl<'a> Checker<'a> {
@@ -53,11 +64,11 @@ impl<'a> Checker<'a> {
         if callee.is_generic() {
             self.require_version(18, *callee, "implicit function instantiation");
         }
-        if let Some(arg) = args.iter().find(|arg| arg.is_generic()) {
+        if let Some(arg) = args.iter().find(|arg| arg.is_generic() && !matches!(arg.expr.kind, ExprKind::Index(..))) {
             self.require_version(21, arg, "implicitly instantiated function as argument");
         }
         let mut inference = self.start_inference(std::iter::once(&*callee).chain(&*args), close);
-        inference.context = format!("in call to {}, ", callee.expr);
+        inference.context = Context(Some(callee.expr));
         let mut constants = Vec::new();
         for (&param, &arg) in params.iter().zip(&*args) {
             let (param, ty) = (inference.with_written(param), inference.with_written(arg.ty));
@@ -79,7 +90,7 @@ impl<'a> Checker<'a> {
         self.finish_inference(&inference, std::iter::once(callee).chain(args))
     }
 
-    fn start_inference<'x>(&self, operands: impl Iterator<Item = &'x Operand<'x>>, pos: Pos) -> Inference {
+    fn start_inference<'x>(&self, operands: impl Iterator<Item = &'x Operand<'x>>, pos: Pos) -> Inference<'a> {
         let (mut params, mut bindings) = (Vec::new(), Vec::new());
         for x in operands {
             if let Generic::Func(index) = x.generic {
@@ -90,7 +101,7 @@ impl<'a> Checker<'a> {
         }
         let unifier = Unifier::new(params, bindings);
         let written = (0..unifier.params.len()).map(|i| unifier.get(i).unwrap_or(unifier.params[i].ty())).collect();
-        Inference { unifier, written, pos, context: String::new() }
+        Inference { unifier, written, pos, context: Context(None) }
     }
 
     /// Learns from each parameter's constraint, until nothing new turns up.
@@ -98,7 +109,7 @@ impl<'a> Checker<'a> {
         loop {
             let unknown = inference.unifier.unknown_count();
             for index in 0..inference.unifier.params.len() {
-                if let Err(message) = self.apply_constraint(&mut inference.unifier, index) {
+                if let Err(message) = self.apply_constraint(inference, index) {
                     return fail!(self, inference.pos, "{}{message}", inference.context);
                 }
             }
@@ -108,7 +119,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn apply_constraint(&mut self, unifier: &mut Unifier, index: usize) -> Result<(), String> {
+    fn apply_constraint(&mut self, inference: &mut Inference, index: usize) -> Result<(), String> {
+        let unifier = &mut inference.unifier;
         let param = unifier.params[index];
         let (Some(constraint), Some(iface)) = (param.constraint(), constraint_of(param.ty())) else { return Ok(()) };
         let only = match terms(param.ty())[..] {
@@ -126,9 +138,10 @@ impl<'a> Checker<'a> {
         }
         for &wanted in &iface.methods {
             let lack = match self.method_of(known, wanted.ident) {
-                Ok(found) if unifier.unify(self, found, wanted.ty, Match::Exact) => continue,
+                Ok(found) if inference.unifier.unify(self, found, wanted.ty, Match::Exact) => continue,
                 Ok(found) => Lack::WrongType(found),
-                Err(_) if crate::typing::has_invalid_parts(known) => continue,
+                // The methods of a type such as `*T` show only once `T` is put in.
+                Err(_) if inference.is_open(known) || has_invalid_parts(known) => continue,
                 Err(lack) => lack,
             };
             return self.unsatisfied(known, constraint, &format!(" {}", self.explain_lack(known, wanted, lack)));
@@ -191,7 +204,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-impl Inference {
+impl Inference<'_> {
     fn with_written(&self, ty: Type) -> Type {
         Subst::new(&self.unifier.params, &self.written).apply(ty)
     }

@@ -114,6 +114,7 @@ impl<'a> Checker<'a> {
             let types: Vec<_> = args.iter().map(|&(ty, _)| ty).collect();
             for (param, &(ty, pos)) in params.iter().zip(&args) {
                 let constraint = Subst::new(&params, &types).apply(param.constraint().unwrap_or_else(Type::any));
+                checker.check_allocatable(ty, pos, "a type argument");
                 if let Err(message) = checker.satisfies(ty, constraint) {
                     return checker.report(pos, message);
                 }

@@ -65,7 +65,7 @@ impl<'a> Checker<'a> {
                     self.require_version(23, x, format_args!("range over {}", x.expr));
                     return Ok([params.first().copied(), params.get(1).copied()]);
                 }
-                None => ": func must be func(yield func(...) bool), with at most two values to yield",
+                None => ": func must be func(yield func(...) bool), with at most two values to yield and no ...",
             },
             Some(_) => "",
             None => ": no common underlying type",
@@ -77,5 +77,6 @@ impl<'a> Checker<'a> {
 fn yield_params(iterator: &Signature) -> Option<&'static [Type]> {
     let ([callback], []) = (&iterator.params[..], &iterator.results[..]) else { return None };
     let callback = core(*callback)?.signature()?;
-    (callback.params.len() <= 2 && callback.results == [Basic::Bool.ty()]).then_some(&callback.params[..])
+    (callback.params.len() <= 2 && !callback.variadic && callback.results == [Basic::Bool.ty()])
+        .then_some(&callback.params[..])
 }

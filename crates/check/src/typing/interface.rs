@@ -71,22 +71,20 @@ impl<'a> Checker<'a> {
         }
         parts.reverse();
         if let Some(part) = parts.get(MAX_UNION_TERMS) {
-            return fail!(
-                self,
-                part,
-                "cannot handle more than {MAX_UNION_TERMS} union terms (implementation restriction)"
-            );
+            return self.too_many_terms(part);
         }
         let written: Vec<_> = parts.iter().map(|part| self.term(part)).collect();
         if let [Ok(Term { tilde: false, ty })] = written[..]
             && let Some(iface) = ty.interface()
         {
-            if iface.terms.is_some() {
+            if iface.terms.is_some() && ty.decl().is_some_and(|decl| decl.pkg() != self.pkg) {
                 self.require_version(18, expr, format_args!("embedding constraint interface {expr}"));
             }
             return Ok(iface.clone());
         }
-        self.require_version(18, expr, format_args!("embedding non-interface type {expr}"));
+        if written.iter().all(Result::is_ok) {
+            self.require_version(18, expr, format_args!("embedding non-interface type {expr}"));
+        }
         let mut terms = Some(Vec::new());
         let mut plain = Vec::<Term>::new();
         for (part, term) in parts.iter().zip(&written) {
@@ -108,11 +106,18 @@ impl<'a> Checker<'a> {
                 }
             };
             terms = terms.zip(added).map(|(terms, added)| added.into_iter().fold(terms, include));
+            if terms.as_ref().is_some_and(|terms| terms.len() > MAX_UNION_TERMS) {
+                return self.too_many_terms(part);
+            }
         }
         if written.iter().any(Result::is_err) {
             return Err(Reported);
         }
         Ok(Interface { terms, ..Interface::default() })
+    }
+
+    fn too_many_terms<T>(&mut self, at: &Expr) -> Check<T> {
+        fail!(self, at, "cannot handle more than {MAX_UNION_TERMS} union terms (implementation restriction)")
     }
 
     fn term(&mut self, expr: &'a Expr) -> Check<Term> {

@@ -3,6 +3,7 @@
 mod finite;
 mod implements;
 mod interface;
+mod limits;
 mod relations;
 mod type_expr;
 pub(crate) mod type_set;

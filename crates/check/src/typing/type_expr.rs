@@ -66,7 +66,9 @@ impl<'a> Checker<'a> {
                     None => fail!(self, expr, "invalid use of [...] array (outside a composite literal)"),
                 };
                 let elem = self.var_type(elem);
-                elem.array(len?)
+                let ty = elem.array(len?);
+                self.when_settled(move |checker| checker.check_size(ty, expr.pos));
+                ty
             }
             ExprKind::MapType(key_syntax, elem) => {
                 let key = self.var_type(key_syntax);
@@ -76,7 +78,11 @@ impl<'a> Checker<'a> {
                         report!(checker, **key_syntax, "invalid map key type {}{hint}", checker.show(key));
                     }
                 });
-                Type::new(Kind::Map(key, self.var_type(elem)))
+                let elem = self.var_type(elem);
+                self.when_settled(move |checker| {
+                    [key, elem].into_iter().for_each(|ty| checker.check_allocatable(ty, expr.pos, "a map key or value"))
+                });
+                Type::new(Kind::Map(key, elem))
             }
             ExprKind::ChanType(dir, elem) => {
                 let dir = match dir {
@@ -84,7 +90,9 @@ impl<'a> Checker<'a> {
                     ast::ChanDir::Send => ChanDir::Send,
                     ast::ChanDir::Recv => ChanDir::Recv,
                 };
-                Type::new(Kind::Chan(dir, self.var_type(elem)))
+                let elem = self.var_type(elem);
+                self.when_settled(move |checker| checker.check_channel_elem(elem, expr.pos));
+                Type::new(Kind::Chan(dir, elem))
             }
             ExprKind::FuncType(func) => self.signature(func),
             ExprKind::StructType(fields) => self.struct_type(fields),

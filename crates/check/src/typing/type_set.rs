@@ -37,8 +37,21 @@ pub(crate) fn constraint_of(ty: Type) -> Option<&'static Interface> {
 
 /// The terms that restrict an interface, if any do.
 pub(crate) fn interface_terms(iface: &Interface) -> Option<Terms> {
-    let admitted = |term: &Term| !iface.comparable || term.ty.is_comparable();
+    let admitted = |term: &Term| !iface.comparable || (term.ty.is_comparable() && !holds_interface(term.ty));
     iface.terms.as_ref().map(|terms| terms.iter().copied().filter(admitted).collect())
+}
+
+fn holds_interface(ty: Type) -> bool {
+    match ty.under() {
+        Kind::Array(elem, _) => holds_interface(*elem),
+        Kind::Struct(fields) => fields.iter().any(|field| holds_interface(field.ty)),
+        kind => matches!(kind, Kind::Interface(_)),
+    }
+}
+
+/// Whether no type at all satisfies the constraint of a type parameter.
+pub(crate) fn is_empty(ty: Type) -> bool {
+    constraint_of(ty).and_then(interface_terms).is_some_and(|terms| terms.is_empty())
 }
 
 /// Empty for a type parameter whose constraint names no types.
