@@ -75,7 +75,7 @@ fn params_used_elsewhere(func: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool
     let mut owner = SecondaryMap::<Value, Option<Block>>::new();
     let mut any = false;
     for &block in
-        cfg.order.iter().filter(|&&block| func[block].insts.is_empty() && func[block].exit.kind == ExitKind::Jump)
+        cfg.order.iter().filter(|&&block| func[block].insts.is_empty())
     {
         func[block].params.iter().for_each(|&param| (owner[param], any) = (Some(block), true));
     }
