@@ -213,8 +213,11 @@ impl<'a> Checker<'a> {
 
     /// Stops at the invalid type, whose cause has been reported.
     pub(crate) fn valid(&mut self, ty: Type, at: impl Located) -> Check<Type> {
-        self.try_complete(ty);
-        if ty.basic() == Some(Basic::Invalid) { fail!(self, at, "use of an invalid type") } else { Ok(ty) }
+        if self.try_complete(ty).is_none() && ty.basic() == Some(Basic::Invalid) {
+            fail!(self, at, "use of an invalid type")
+        } else {
+            Ok(ty)
+        }
     }
 
     pub(crate) fn allows(&self, minor: u32) -> bool {

@@ -44,6 +44,9 @@ impl Checker<'_> {
             if func.has_pragma("noescape") {
                 report!(self, func.pos, "can only use //go:noescape with external func implementations");
             }
+            if func.has_pragma("uintptrkeepalive") && !func.has_pragma("nosplit") {
+                report!(self, func.pos, "go:uintptrkeepalive requires go:nosplit");
+            }
         } else if func.recv.is_none() && func.name.name == "init" {
             report!(self, func.pos, "func init must have a body");
         } else if self.tables.funcs.get(&func.name.id).is_some_and(is_generic) {
