@@ -1,4 +1,20 @@
-//! The x86-64 target.
+//! The x86-64 target: `select` chooses instructions, `polish` improves their use of the flags, `emit` encodes them.
+
+mod emit;
+mod inst;
+mod polish;
+mod registers;
+mod select;
+
+use codegen::mir::{Area, CallTarget, Mir};
+use codegen::{Assembler, Facts, Label, Location, Registers, Selector};
+use ir::{Sym, Ty, Value};
+use regalloc2::{Allocation, PReg, PRegSet, VReg};
+use types::Type;
+
+use crate::emit::{Emitter, Encoder, Stub, branch};
+use crate::inst::{Base, Cc, Inst, Mem};
+use crate::select::Isel;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Amd64 {
@@ -7,4 +23,140 @@ pub struct Amd64 {
     pub position_independent: bool,
 }
 
-impl codegen::Target for Amd64 {}
+impl codegen::Target for Amd64 {
+    type Inst = Inst;
+    type Cond = Cc;
+    type Stub = Stub;
+    type Encoder = Encoder;
+
+    const FUNCTION_ALIGN: u32 = 32;
+    const LOOP_ALIGN: u32 = 16;
+
+    fn registers(&self) -> &'static Registers {
+        &registers::REGISTERS
+    }
+
+    fn select(cx: &mut Selector<'_, Self>, value: Value) -> Result<(), String> {
+        Isel(cx).select(value)
+    }
+
+    fn is_free(cx: &Selector<'_, Self>, value: Value) -> bool {
+        select::is_free(cx, value)
+    }
+
+    fn condition(cx: &mut Selector<'_, Self>, value: Value) -> Cc {
+        Isel(cx).condition(value)
+    }
+
+    fn constant(cx: &mut Selector<'_, Self>, to: VReg, ty: Ty, bits: i64) {
+        Isel(cx).constant(to, ty, bits);
+    }
+
+    fn symbol_address(cx: &mut Selector<'_, Self>, to: VReg, sym: Sym, offset: i32) {
+        Isel(cx).lea(to, Mem::at(Base::Symbol(sym), offset));
+    }
+
+    fn frame_address(cx: &mut Selector<'_, Self>, to: VReg, area: Area, offset: i32) {
+        Isel(cx).lea(to, Mem::at(Base::Frame(area), offset));
+    }
+
+    fn load(cx: &mut Selector<'_, Self>, to: VReg, ty: Ty, from: Location) {
+        Isel(cx).load(to, ty, from);
+    }
+
+    fn store(cx: &mut Selector<'_, Self>, to: Location, value: Value) {
+        Isel(cx).store(to, value);
+    }
+
+    fn copy(cx: &mut Selector<'_, Self>, to: Location, from: Location, ty: Type) {
+        Isel(cx).fill(to, Some(from), ty, false);
+    }
+
+    fn zero(cx: &mut Selector<'_, Self>, to: Location, ty: Type) {
+        Isel(cx).fill(to, None, ty, false);
+    }
+
+    fn polish(mir: &mut Mir<Self>) {
+        polish::polish(mir);
+    }
+
+    fn facts(inst: &Inst) -> Facts {
+        inst.facts()
+    }
+
+    fn emit(asm: &mut Assembler<'_, Self>, inst: &Inst, operands: &[Allocation], live_floats: PRegSet) {
+        Emitter(asm).inst(inst, operands, live_floats);
+    }
+
+    fn emit_stub(asm: &mut Assembler<'_, Self>, stub: Stub) {
+        Emitter(asm).emit_stub(stub);
+    }
+
+    fn emit_prologue(asm: &mut Assembler<'_, Self>) {
+        Emitter(asm).prologue();
+    }
+
+    fn emit_return(asm: &mut Assembler<'_, Self>) {
+        Emitter(asm).epilogue();
+    }
+
+    fn emit_fixed_registers(asm: &mut Assembler<'_, Self>) {
+        Emitter(asm).restore_fixed_registers();
+    }
+
+    fn emit_call(asm: &mut Assembler<'_, Self>, target: CallTarget, operands: &[Allocation]) {
+        Emitter(asm).call(target, operands);
+    }
+
+    fn emit_move(asm: &mut Assembler<'_, Self>, to: PReg, from: PReg) {
+        Emitter(asm).copy_register(to, from);
+    }
+
+    fn emit_reload(asm: &mut Assembler<'_, Self>, to: PReg, ty: Ty, offset: i32) {
+        Emitter(asm).reload(to, ty, offset);
+    }
+
+    fn emit_spill(asm: &mut Assembler<'_, Self>, from: PReg, ty: Ty, offset: i32) {
+        Emitter(asm).spill(from, ty, offset);
+    }
+
+    fn emit_nil_check(asm: &mut Assembler<'_, Self>, address: PReg) {
+        Emitter(asm).nil_check(address);
+    }
+
+    fn emit_branch(asm: &mut Assembler<'_, Self>, cond: Cc, to: Label) {
+        Emitter(asm).branch_if(cond, to);
+    }
+
+    fn emit_table_jump(asm: &mut Assembler<'_, Self>, operands: &[Allocation], targets: Vec<Label>) {
+        Emitter(asm).table_jump(operands, targets);
+    }
+
+    fn emit_trap(asm: &mut Assembler<'_, Self>) {
+        Emitter(asm).trap();
+    }
+
+    fn negate(cond: Cc) -> Cc {
+        cond.negated()
+    }
+
+    fn is_near(distance: i64) -> bool {
+        branch::is_near(distance)
+    }
+
+    fn branch_size(cond: Option<Cc>, near: bool) -> u32 {
+        branch::size(cond, near)
+    }
+
+    fn write_branch(out: &mut Vec<u8>, cond: Option<Cc>, near: bool, distance: i64) {
+        branch::write(out, cond, near, distance);
+    }
+
+    fn write_padding(out: &mut Vec<u8>, size: u32) {
+        branch::write_padding(out, size);
+    }
+
+    fn disassemble(code: &[u8]) -> Vec<(u32, String)> {
+        emit::disassemble(code)
+    }
+}

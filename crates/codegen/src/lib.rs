@@ -1,8 +1,42 @@
-//! Machine code from lowered SSA, for any target.
+//! Machine code from lowered SSA, for any [`Target`].
+//!
+//! ```text
+//! order → select → nilcheck → split → allocate → frame → stackmap → layout → emit → tables
+//! ```
+//!
+//! No register survives a Go call. `split` therefore moves every value that lives across one into a slot of the frame
+//! before registers are allocated, and stack maps follow from the liveness of slots alone.
 
-use goobj::Symbol;
+mod abi;
+mod allocate;
+mod arginfo;
+mod assembler;
+mod calls;
+mod emit;
+mod frame;
+mod layout;
+mod listing;
+mod liveness;
+pub mod mir;
+mod nilcheck;
+mod order;
+mod select;
+mod split;
+mod stackmap;
+mod tables;
+mod target;
+mod usage;
 
-pub trait Target: Sync {}
+use base::Name;
+use goobj::{Section, SymRef, Symbol};
+use ir::{Abi, Function, Sym};
+use types::Type;
+
+pub use abi::{Assignment, Passing, Registers};
+pub use assembler::{Assembler, Label};
+pub use frame::{Frame, StackCheck};
+pub use select::{Location, Selector};
+pub use target::{Facts, Target};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -13,22 +47,57 @@ pub struct Options {
 pub struct Compiled {
     pub symbol: Symbol,
     /// Every symbol that the code or its tables need.
-    pub references: Vec<ir::Sym>,
+    pub references: Vec<Sym>,
     /// Data that only this function uses, such as jump tables.
     pub extra: Vec<Symbol>,
     pub listing: Option<String>,
 }
 
-pub fn compile(_target: &impl Target, func: &ir::Function, _options: &Options) -> Result<Compiled, String> {
-    Err(format!("{:?}: no code generator", func.sym()))
+/// Compiles a lowered function. The result depends on nothing but the arguments.
+pub fn compile(target: &impl Target, func: &Function, options: &Options) -> Result<Compiled, String> {
+    run(target, func, options).map_err(|problem| format!("{:?}: {problem}", func.sym()))
+}
+
+fn run<T: Target>(target: &T, func: &Function, options: &Options) -> Result<Compiled, String> {
+    let signature = Assignment::new(target.registers(), func.sym().abi(), func.signature())?;
+    let mut mir = select::select(target, func, &signature)?;
+    nilcheck::fold_nil_checks(&mut mir);
+    T::polish(&mut mir);
+    split::split_at_calls(&mut mir);
+    let lifetimes = frame::Lifetimes::new(&mir)?;
+    allocate::allocate(&mir, &target.registers().allocatable, |allocation| {
+        let frame = Frame::new(func, &mir, signature, &lifetimes, allocation.num_spillslots)?;
+        let maps = stackmap::StackMaps::new(&mir, &frame, &lifetimes);
+        let code = emit::emit(target, func, &mir, allocation, &frame, &maps)?;
+        let mut compiled = tables::assemble(func, &mir, &frame, &lifetimes, maps, code, options.dwarf);
+        compiled.listing = options.listing.then(|| listing::listing::<T>(&compiled.symbol));
+        Ok(compiled)
+    })
 }
 
 /// The symbol, without code, of a function that exists only inlined.
 pub fn abstract_function(frame: &ir::Frame) -> Symbol {
-    Symbol::new(goobj::SymRef::code(frame.func.name()), goobj::Section::Text, 1, Vec::new())
+    let mut symbol = Symbol::new(symbol_ref(frame.func), Section::Text, 1, Vec::new());
+    symbol.flags.dupok = true;
+    symbol.func = Some(Box::new(tables::declaration(frame)));
+    symbol
 }
 
-/// `F.args_stackmap` and `F.arginfo0`, which the assembly code of a function `F` refers to.
-pub fn args_stackmap(_name: base::Name, _sig: types::Type) -> Vec<Symbol> {
-    Vec::new()
+/// `F.args_stackmap` and `F.arginfo0`, which the assembly code of a function `F` of type `sig` refers to.
+pub fn args_stackmap(name: Name, sig: Type) -> Vec<Symbol> {
+    let Some(Ok(assignment)) = sig.signature().map(Assignment::on_stack) else { return Vec::new() };
+    let symbol = |suffix: &str, align, data| {
+        let mut symbol = Symbol::new(SymRef::data(format!("{name}.{suffix}")), Section::ReadOnly, align, data);
+        symbol.flags.dupok = true;
+        symbol
+    };
+    vec![
+        symbol("args_stackmap", 4, stackmap::assembly_maps(&assignment)),
+        symbol("arginfo0", 1, arginfo::Description::new(&assignment).bytes),
+    ]
+}
+
+/// What the linker calls a symbol.
+pub fn symbol_ref(sym: Sym) -> SymRef {
+    SymRef { name: sym.name(), internal: sym.abi() == Abi::Internal }
 }

@@ -1,0 +1,147 @@
+//! The stack check, the prologue and epilogue, and calls.
+
+use codegen::mir::{Area, CallTarget};
+use codegen::{Label, Passing, StackCheck};
+use goobj::{RelocKind, SymRef};
+use iced_x86::{Mnemonic, Register};
+use regalloc2::Allocation;
+
+use super::Place::{Imm, Reg};
+use super::{Address, Emitter, GOROUTINE, Place, Stub, ZERO, register};
+use crate::inst::{Cc, Size};
+
+/// The offsets in a goroutine of the limits for Go code and for code on the system stack.
+const STACK_GUARD: i32 = 16;
+const SYSTEM_STACK_GUARD: i32 = 24;
+/// The stack pointer is always above this, so subtracting less cannot wrap.
+const BIG_FRAME: u32 = 4096;
+/// Holds no argument.
+const SCRATCH: Register = Register::R12;
+
+const CALL: u8 = 0xe8;
+const RETURN: u8 = 0xc3;
+/// `mov %fs:offset, %r14`, without its offset.
+const LOAD_TLS: [u8; 5] = [0x64, 0x4c, 0x8b, 0x34, 0x25];
+/// `mov offset(%rip), %r14`, without its offset, and `mov %fs:(%r14), %r14`. The linker rewrites these very bytes.
+const LOAD_TLS_OFFSET: [u8; 3] = [0x4c, 0x8b, 0x35];
+const LOAD_TLS_INDIRECT: [u8; 4] = [0x64, 0x4d, 0x8b, 0x36];
+
+impl Emitter<'_, '_> {
+    pub(crate) fn prologue(&mut self) {
+        let frame = self.frame;
+        if frame.check != StackCheck::None {
+            self.stack_check();
+        }
+        if frame.exists {
+            self.push_frame_pointer();
+            self.lower_stack(frame.size as i32);
+        }
+    }
+
+    pub(crate) fn epilogue(&mut self) {
+        if self.frame.exists {
+            self.lower_stack(-(self.frame.size as i32));
+            self.pop_frame_pointer();
+        }
+        self.bytes.push(RETURN);
+    }
+
+    /// A preemption between the comparison and the call of `morestack` would clear the request that the comparison
+    /// saw, and the stack would be doubled for nothing.
+    fn stack_check(&mut self) {
+        let (entry, excess) = (self.new_label(), self.frame.excess());
+        let grow = self.stub(Stub::GrowStack { entry });
+        self.bind(entry);
+        self.set_unpreemptible(true);
+        if self.frame.depth() > BIG_FRAME {
+            self.encode(Mnemonic::Mov, &[Reg(SCRATCH), Reg(Register::RSP)]);
+            self.encode(Mnemonic::Sub, &[Reg(SCRATCH), Imm(excess.into())]);
+            self.branch_if(Cc::Below, grow);
+        } else if excess > 0 {
+            self.encode(Mnemonic::Lea, &[Reg(SCRATCH), super::on_stack(-(excess as i32), Size::Q)]);
+        }
+        let guard = if self.frame.check == StackCheck::System { SYSTEM_STACK_GUARD } else { STACK_GUARD };
+        let lowest = if excess > 0 { SCRATCH } else { Register::RSP };
+        self.encode(Mnemonic::Cmp, &[Reg(lowest), Place::Mem(Address::at(GOROUTINE, guard), Size::Q)]);
+        self.branch_if(Cc::BelowEq, grow);
+        self.set_unpreemptible(false);
+    }
+
+    pub(super) fn more_stack(&mut self, entry: Label) {
+        self.set_depth(0);
+        self.set_unpreemptible(true);
+        self.use_entry_map();
+        let (frame, area) = (self.frame, self.offset_of(Area::Incoming));
+        let arguments = frame.signature.params.iter().filter_map(|&passing| match passing {
+            Passing::Register { reg, ty, spill } => Some((reg, ty, area + spill as i32)),
+            _ => None,
+        });
+        arguments.clone().for_each(|(reg, ty, offset)| self.spill(reg, ty, offset));
+        self.call_symbol(SymRef::data(match frame.check {
+            StackCheck::System => "runtime.morestackc",
+            StackCheck::Closure => "runtime.morestack",
+            _ => "runtime.morestack_noctxt",
+        }));
+        self.set_unpreemptible(false);
+        arguments.for_each(|(reg, ty, offset)| self.reload(reg, ty, offset));
+        self.branch(None, entry);
+    }
+
+    pub(super) fn push_frame_pointer(&mut self) {
+        self.encode(Mnemonic::Push, &[Reg(Register::RBP)]);
+        self.grow_stack(8);
+        self.encode(Mnemonic::Mov, &[Reg(Register::RBP), Reg(Register::RSP)]);
+    }
+
+    pub(super) fn pop_frame_pointer(&mut self) {
+        self.encode(Mnemonic::Pop, &[Reg(Register::RBP)]);
+        self.grow_stack(-8);
+    }
+
+    /// Or raises it, if `bytes` is negative.
+    pub(super) fn lower_stack(&mut self, bytes: i32) {
+        if bytes != 0 {
+            self.encode(
+                if bytes > 0 { Mnemonic::Sub } else { Mnemonic::Add },
+                &[Reg(Register::RSP), Imm(bytes.abs().into())],
+            );
+            self.grow_stack(bytes);
+        }
+    }
+
+    pub(crate) fn restore_fixed_registers(&mut self) {
+        self.encode(Mnemonic::Xorps, &[Reg(ZERO), Reg(ZERO)]);
+        if self.target.position_independent {
+            self.with_field(&LOAD_TLS_OFFSET, RelocKind::TlsInitialExec, None, -4);
+            self.bytes.extend(LOAD_TLS_INDIRECT);
+        } else {
+            self.with_field(&LOAD_TLS, RelocKind::TlsLocalExec, None, 0);
+        }
+    }
+
+    pub(crate) fn call(&mut self, target: CallTarget, operands: &[Allocation]) {
+        let code = match target {
+            CallTarget::Symbol(sym) => {
+                let symbol = self.refer_to(sym);
+                return self.call_symbol(symbol);
+            }
+            CallTarget::Closure => Place::Mem(Address::at(Register::RDX, 0), Size::Q),
+            CallTarget::Register => Reg(register(operands[0], Size::Q)),
+        };
+        let start = self.bytes.len();
+        self.relocate(start, RelocKind::CallIndirect, None, 0);
+        self.encode(Mnemonic::Call, &[code]);
+    }
+
+    pub(super) fn call_symbol(&mut self, symbol: SymRef) {
+        self.with_field(&[CALL], RelocKind::Call, Some(symbol), 0);
+    }
+
+    /// Writes an instruction that ends in four bytes for the linker to fill.
+    fn with_field(&mut self, opcode: &[u8], kind: RelocKind, target: Option<SymRef>, addend: i64) {
+        self.bytes.extend(opcode);
+        let field = self.bytes.len();
+        self.relocate(field, kind, target, addend);
+        self.bytes.extend([0; 4]);
+    }
+}

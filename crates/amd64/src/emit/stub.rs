@@ -1,0 +1,151 @@
+//! The rare paths that are placed after a function's blocks, and the tests that lead to them.
+
+use codegen::Label;
+use goobj::SymRef;
+use iced_x86::{Mnemonic, Register};
+use ir::{Bounds, Sym};
+use regalloc2::{Allocation, PRegSet};
+
+use super::Place::{Imm, Reg};
+use super::{Address, Emitter, Place, on_stack, register, sized};
+use crate::inst::{Cc, Shaded, Size};
+
+/// The runtime's functions that reserve room for 1 to 8 pointers in the barrier's buffer, and return it in R11.
+const BARRIER_FUNCTIONS: [&str; 8] = [
+    "runtime.gcWriteBarrier1",
+    "runtime.gcWriteBarrier2",
+    "runtime.gcWriteBarrier3",
+    "runtime.gcWriteBarrier4",
+    "runtime.gcWriteBarrier5",
+    "runtime.gcWriteBarrier6",
+    "runtime.gcWriteBarrier7",
+    "runtime.gcWriteBarrier8",
+];
+const BOUNDS_KINDS: i32 = Bounds::Convert as i32 + 1;
+
+pub enum Stub {
+    GrowStack { entry: Label },
+    DivideByMinusOne { size: Size, resume: Label },
+    Panic(Sym),
+    Bounds { kind: Bounds, signed: bool, index: Place, limit: Place },
+    Barrier { shaded: Vec<Shaded<u8>>, operands: Vec<Allocation>, live_floats: PRegSet, resume: Label },
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn bounds_check(&mut self, [x, y]: [Place; 2], swapped: bool, kind: Bounds, signed: bool) {
+        let fails = if kind == Bounds::Index { Cc::AboveEq } else { Cc::Above };
+        let (index, limit, fails) = if swapped { (y, x, fails.swapped()) } else { (x, y, fails) };
+        if let (Reg(_), Imm(0)) = (x, y) {
+            self.encode(Mnemonic::Test, &[x, x])
+        } else {
+            self.encode(Mnemonic::Cmp, &[x, y])
+        }
+        let stub = self.stub(Stub::Bounds { kind, signed, index, limit });
+        self.branch_if(fails, stub);
+    }
+
+    pub(super) fn barrier(&mut self, shaded: &[Shaded<u8>], operands: &[Allocation], live_floats: PRegSet) {
+        let resume = self.new_label();
+        let stub =
+            self.stub(Stub::Barrier { shaded: shaded.to_vec(), operands: operands.to_vec(), live_floats, resume });
+        self.set_unpreemptible(true);
+        self.encode(Mnemonic::Cmp, &[Place::Mem(Address::of(SymRef::data("runtime.writeBarrier")), Size::D), Imm(0)]);
+        self.branch_if(Cc::Ne, stub);
+        self.bind(resume);
+    }
+
+    pub(crate) fn emit_stub(&mut self, stub: Stub) {
+        match stub {
+            Stub::GrowStack { entry } => self.more_stack(entry),
+            Stub::DivideByMinusOne { size, resume } => {
+                self.divide_by_minus_one(size);
+                self.branch(None, resume);
+            }
+            Stub::Panic(sym) => {
+                let symbol = self.refer_to(sym);
+                self.panic(symbol);
+            }
+            Stub::Bounds { kind, signed, index, limit } => self.report_bounds(kind, signed, index, limit),
+            Stub::Barrier { shaded, operands, live_floats, resume } => {
+                self.set_unpreemptible(true);
+                self.shade(&shaded, &operands, live_floats);
+                self.branch(None, resume);
+                self.set_unpreemptible(false);
+            }
+        }
+    }
+
+    fn panic(&mut self, function: SymRef) {
+        if !self.frame.exists {
+            self.push_frame_pointer();
+        }
+        self.use_panic_map();
+        self.call_symbol(function);
+        // The return address must describe this frame.
+        self.trap();
+    }
+
+    /// `runtime.panicBounds` finds each number in a register, or in the table if it is small.
+    fn report_bounds(&mut self, kind: Bounds, signed: bool, index: Place, limit: Place) {
+        // The limit first: it may be in memory, at an address that depends on any register.
+        let limit = self.reportable(limit, index);
+        let index = self.reportable(index, limit);
+        let number = |reg: Register| reg as i32 - Register::RAX as i32;
+        let index_bits = match index {
+            Reg(reg) => 1 | i32::from(signed) << 2 | number(reg) << 3,
+            Imm(small) => (small as i32) << 2,
+            Place::Mem(..) => 0,
+        };
+        let limit_bits = match limit {
+            Reg(reg) => 2 | number(reg) << 7,
+            Imm(small) => (small as i32) << 7,
+            Place::Mem(..) => 0,
+        };
+        self.describe_bounds((index_bits | limit_bits) * BOUNDS_KINDS + kind as i32);
+        self.panic(SymRef::code("runtime.panicBounds"));
+    }
+
+    /// Unless it is a register or a small constant, moves a number to a register that `other` is not in.
+    fn reportable(&mut self, number: Place, other: Place) -> Place {
+        if matches!(number, Reg(_) | Imm(0..32)) {
+            return number;
+        }
+        let scratch = Reg(if matches!(other, Reg(Register::RAX)) { Register::RCX } else { Register::RAX });
+        self.encode(Mnemonic::Mov, &[scratch, number]);
+        scratch
+    }
+
+    fn shade(&mut self, shaded: &[Shaded<u8>], operands: &[Allocation], live_floats: PRegSet) {
+        if !self.frame.exists {
+            self.push_frame_pointer();
+        }
+        let saved = || {
+            live_floats
+                .into_iter()
+                .zip((0..).step_by(8))
+                .map(|(reg, offset)| (Reg(sized(reg, Size::Q)), on_stack(offset, Size::Q)))
+        };
+        let room = live_floats.len() as i32 * 8;
+        self.lower_stack(room);
+        saved().for_each(|(reg, place)| self.encode(Mnemonic::Movsd, &[place, reg]));
+        for group in shaded.chunks(BARRIER_FUNCTIONS.len()) {
+            self.call_symbol(SymRef::code(BARRIER_FUNCTIONS[group.len() - 1]));
+            for (&pointer, offset) in group.iter().zip((0..).step_by(8)) {
+                let pointer = match pointer {
+                    Shaded::Value(operand) => Reg(register(operands[usize::from(operand)], Size::Q)),
+                    Shaded::Word(mem) => {
+                        let (scratch, word) = (Reg(register(operands[0], Size::Q)), self.address(mem, operands));
+                        self.encode(Mnemonic::Mov, &[scratch, Place::Mem(word, Size::Q)]);
+                        scratch
+                    }
+                };
+                self.encode(Mnemonic::Mov, &[Place::Mem(Address::at(Register::R11, offset), Size::Q), pointer]);
+            }
+        }
+        saved().for_each(|(reg, place)| self.encode(Mnemonic::Movsd, &[reg, place]));
+        self.lower_stack(-room);
+        if !self.frame.exists {
+            self.pop_frame_pointer();
+        }
+    }
+}

@@ -1,0 +1,315 @@
+//! Instructions between selection and encoding. They name their registers by index into their operands.
+
+use codegen::Facts;
+use codegen::mir::Area;
+use iced_x86::Mnemonic;
+use ir::{Bounds, Sym, Ty};
+
+/// An access below this address faults, and the runtime reports a nil dereference.
+const NIL_PAGE: i32 = 4096;
+
+/// In bytes. For a vector register, it matters only when the operand is in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Size {
+    B = 1,
+    W = 2,
+    D = 4,
+    Q = 8,
+    X = 16,
+}
+
+impl Size {
+    pub(crate) fn of(ty: Ty) -> Self {
+        match ty.bytes() {
+            1 => Self::B,
+            2 => Self::W,
+            4 => Self::D,
+            _ => Self::Q,
+        }
+    }
+
+    /// The size in which arithmetic is done: writing less than 32 bits of a register is slow.
+    pub(crate) fn widened(ty: Ty) -> Self {
+        Self::of(ty).max(Self::D)
+    }
+}
+
+/// A condition on the flags, numbered as in the encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cc {
+    Below = 2,
+    AboveEq,
+    Eq,
+    Ne,
+    BelowEq,
+    Above,
+    Parity = 10,
+    NoParity,
+    Less,
+    GreaterEq,
+    LessEq,
+    Greater,
+    /// `Eq` and `NoParity`: floats are equal. No single instruction tests it.
+    FloatEq,
+    FloatNe,
+}
+
+/// Each condition with its negation, and the instructions that move and set on it.
+const CONDITIONS: [(Cc, Cc, Mnemonic, Mnemonic); 14] = [
+    (Cc::Below, Cc::AboveEq, Mnemonic::Cmovb, Mnemonic::Setb),
+    (Cc::AboveEq, Cc::Below, Mnemonic::Cmovae, Mnemonic::Setae),
+    (Cc::Eq, Cc::Ne, Mnemonic::Cmove, Mnemonic::Sete),
+    (Cc::Ne, Cc::Eq, Mnemonic::Cmovne, Mnemonic::Setne),
+    (Cc::BelowEq, Cc::Above, Mnemonic::Cmovbe, Mnemonic::Setbe),
+    (Cc::Above, Cc::BelowEq, Mnemonic::Cmova, Mnemonic::Seta),
+    (Cc::Parity, Cc::NoParity, Mnemonic::Cmovp, Mnemonic::Setp),
+    (Cc::NoParity, Cc::Parity, Mnemonic::Cmovnp, Mnemonic::Setnp),
+    (Cc::Less, Cc::GreaterEq, Mnemonic::Cmovl, Mnemonic::Setl),
+    (Cc::GreaterEq, Cc::Less, Mnemonic::Cmovge, Mnemonic::Setge),
+    (Cc::LessEq, Cc::Greater, Mnemonic::Cmovle, Mnemonic::Setle),
+    (Cc::Greater, Cc::LessEq, Mnemonic::Cmovg, Mnemonic::Setg),
+    (Cc::FloatEq, Cc::FloatNe, Mnemonic::INVALID, Mnemonic::INVALID),
+    (Cc::FloatNe, Cc::FloatEq, Mnemonic::INVALID, Mnemonic::INVALID),
+];
+
+impl Cc {
+    fn row(self) -> (Self, Self, Mnemonic, Mnemonic) {
+        CONDITIONS[self as usize - if self as usize >= Self::Parity as usize { 4 } else { 2 }]
+    }
+
+    pub(crate) fn negated(self) -> Self {
+        self.row().1
+    }
+
+    pub(crate) fn cmov(self) -> Mnemonic {
+        self.row().2
+    }
+
+    pub(crate) fn set(self) -> Mnemonic {
+        self.row().3
+    }
+
+    /// The condition for a comparison of integers with its operands exchanged.
+    pub(crate) fn swapped(self) -> Self {
+        match self {
+            Self::Below => Self::Above,
+            Self::Above => Self::Below,
+            Self::BelowEq => Self::AboveEq,
+            Self::AboveEq => Self::BelowEq,
+            Self::Less => Self::Greater,
+            Self::Greater => Self::Less,
+            Self::LessEq => Self::GreaterEq,
+            Self::GreaterEq => Self::LessEq,
+            _ => self,
+        }
+    }
+}
+
+/// An address. `R` names a register.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Mem<R> {
+    pub base: Base<R>,
+    /// With its scale.
+    pub index: Option<(R, u8)>,
+    pub disp: i32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Base<R> {
+    Reg(R),
+    Frame(Area),
+    /// With an index, the address is absolute.
+    Symbol(Sym),
+    Goroutine,
+}
+
+impl<R: Copy> Mem<R> {
+    pub(crate) fn at(base: Base<R>, disp: i32) -> Self {
+        Self { base, index: None, disp }
+    }
+
+    pub(crate) fn plus(self, offset: i32) -> Self {
+        Self { disp: self.disp.wrapping_add(offset), ..self }
+    }
+
+    pub(crate) fn map<S>(self, mut rename: impl FnMut(R) -> S) -> Mem<S> {
+        let base = match self.base {
+            Base::Reg(reg) => Base::Reg(rename(reg)),
+            Base::Frame(area) => Base::Frame(area),
+            Base::Symbol(sym) => Base::Symbol(sym),
+            Base::Goroutine => Base::Goroutine,
+        };
+        Mem { base, index: self.index.map(|(reg, scale)| (rename(reg), scale)), disp: self.disp }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Arg {
+    None,
+    /// A register, or the place where the allocator spilled it.
+    Operand(u8, Size),
+    /// [`Plain::mem`]
+    Mem(Size),
+    /// [`Plain::imm`]
+    Imm,
+    /// X15
+    Zero,
+}
+
+/// One machine instruction, with its destination first.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Plain {
+    pub mnemonic: Mnemonic,
+    pub args: [Arg; 3],
+    pub mem: Option<Mem<u8>>,
+    pub imm: i64,
+    pub locked: bool,
+}
+
+/// How to fill a block of memory.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Strategy {
+    Unrolled,
+    /// The addresses have no index, and are not symbols.
+    Loop,
+    /// With RDI, RCX, and RSI or RAX as scratch registers.
+    Repeat,
+}
+
+pub struct Fill {
+    pub to: Mem<u8>,
+    /// None for zeros.
+    pub from: Option<Mem<u8>>,
+    pub size: u64,
+    pub strategy: Strategy,
+    /// Scratch registers, if the size calls for them.
+    pub scalar: u8,
+    pub vector: u8,
+}
+
+/// A pointer that the write barrier must show to the collector.
+#[derive(Clone, Copy)]
+pub enum Shaded<R> {
+    Value(R),
+    Word(Mem<R>),
+}
+
+pub enum Inst {
+    Plain(Plain),
+    /// `(result)`
+    Const {
+        bits: i64,
+        keep_flags: bool,
+    },
+    /// `(result, x)` with an immediate, or `(result, x, y)`: ADD, or LEA if the result is in a third register.
+    Add {
+        size: Size,
+        imm: Option<i32>,
+    },
+    /// `(x)`: puts a 0 or 1 in the carry flag.
+    CarryIn,
+    /// `(result)`
+    CarryOut,
+    /// `(result, if false, if true)`, where the first two are one register.
+    SelectFloat(Cc),
+    /// `(divisor)`, with the dividend and quotient in AX and the remainder in DX. `guarded` treats -1 apart.
+    Divide {
+        size: Size,
+        signed: bool,
+        guarded: bool,
+    },
+    /// `(old value in AX, scratch, mask, the address's registers)`: applies a bitwise operation atomically.
+    FetchUpdate {
+        mnemonic: Mnemonic,
+        size: Size,
+        mem: Mem<u8>,
+    },
+    Fill(Box<Fill>),
+    /// `swapped` says that the comparison has the limit first.
+    BoundsCheck {
+        compare: Plain,
+        swapped: bool,
+        kind: Bounds,
+        signed: bool,
+    },
+    PanicIf(Cc, Sym),
+    /// `(scratch, R11, the registers of the pointers)`. It is unpreemptible from here to `EndBarrier`.
+    Barrier(Vec<Shaded<u8>>),
+    EndBarrier,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FlagUse {
+    pub reads: bool,
+    pub writes: bool,
+}
+
+impl Plain {
+    pub(crate) fn only_compares(&self) -> bool {
+        matches!(self.mnemonic, Mnemonic::Cmp | Mnemonic::Test | Mnemonic::Bt | Mnemonic::Ucomisd | Mnemonic::Ucomiss)
+    }
+
+    fn facts(&self) -> Facts {
+        let Some(mem) = self.mem else { return Facts::default() };
+        let mut facts = Facts { slots: [mem.slot(), None], ..Facts::default() };
+        match self.mnemonic {
+            Mnemonic::Lea => facts.exposes = true,
+            Mnemonic::Prefetcht0 | Mnemonic::Prefetchnta => {}
+            _ => {
+                facts.probes = mem.probed();
+                facts.writes = matches!(self.args[0], Arg::Mem(_)) && !self.only_compares();
+            }
+        }
+        facts
+    }
+}
+
+impl Mem<u8> {
+    fn slot(self) -> Option<codegen::mir::Slot> {
+        if let Base::Frame(Area::Slot(slot)) = self.base { Some(slot) } else { None }
+    }
+
+    fn probed(self) -> Option<u8> {
+        match self {
+            Self { base: Base::Reg(base), index: None, disp: 0..NIL_PAGE } => Some(base),
+            _ => None,
+        }
+    }
+}
+
+impl Inst {
+    pub(crate) fn facts(&self) -> Facts {
+        let writes = Facts { writes: true, ..Facts::default() };
+        match self {
+            Self::Plain(plain) => plain.facts(),
+            Self::BoundsCheck { compare, .. } => Facts { checks: true, ..compare.facts() },
+            Self::PanicIf(..) => Facts { checks: true, ..Facts::default() },
+            Self::FetchUpdate { mem, .. } => Facts { slots: [mem.slot(), None], probes: mem.probed(), ..writes },
+            Self::Fill(fill) => Facts {
+                slots: [fill.to.slot(), fill.from.and_then(Mem::slot)],
+                probes: fill.from.unwrap_or(fill.to).probed(),
+                ..writes
+            },
+            Self::Barrier(_) => Facts { barrier: true, ..writes },
+            _ => Facts::default(),
+        }
+    }
+
+    /// A `Const` counts as leaving the flags alone, which it does when told to.
+    pub(crate) fn flag_use(&self) -> FlagUse {
+        use Mnemonic::*;
+        let (reads, writes) = match self {
+            Self::Plain(plain) => match plain.mnemonic {
+                Mov | Movzx | Movsx | Movsxd | Movbe | Lea | Movsd | Movss | Movq | Movd | Movaps | Xorps | Not
+                | Bswap | Mulx | Shlx | Shrx | Sarx | Rorx => (false, false),
+                Adc | Sbb => (true, true),
+                other if CONDITIONS.iter().any(|row| row.2 == other || row.3 == other) => (true, false),
+                _ => (false, true),
+            },
+            Self::Const { .. } | Self::EndBarrier => (false, false),
+            Self::CarryOut | Self::SelectFloat(_) | Self::PanicIf(..) => (true, false),
+            _ => (false, true),
+        };
+        FlagUse { reads, writes }
+    }
+}

@@ -1,0 +1,122 @@
+//! Selects the code at the edges of the calling convention: entry, calls and returns.
+
+use ir::{Abi, Callee, Function, Op, Shape, Value};
+use regalloc2::Operand;
+use smallvec::SmallVec;
+use types::Type;
+
+use crate::mir::{Area, CallTarget, Contents, Kind};
+use crate::{Assignment, Location, Passing, Selector, Target};
+
+type Operands = SmallVec<[Operand; 12]>;
+
+impl<T: Target> Selector<'_, T> {
+    pub(crate) fn make_param_slots(&mut self) {
+        for (&param, &passing) in self.func[Function::ENTRY].params.iter().zip(&self.signature.params) {
+            if let Passing::Memory { ty, offset } = passing {
+                self.slots[param] = Some(self.new_slot(Contents::Variable(ty), Some(offset), false));
+            }
+        }
+    }
+
+    /// The type of a tuple's element, if it is a call's result that comes in memory.
+    pub(crate) fn memory_result(&self, tuple: Value, index: u32) -> Option<Type> {
+        let Op::Call { sig, .. } = self.func[tuple].op else { return None };
+        let mut values = sig.signature()?.results.iter().flat_map(|&ty| {
+            let shape = Shape::of(ty);
+            std::iter::repeat_n((shape == Shape::Memory).then_some(ty), shape.value_count())
+        });
+        values.nth(index as usize)?
+    }
+
+    pub(crate) fn select_entry(&mut self) {
+        let context = self.target.registers().context;
+        let mut operands: Operands = self.context.iter().map(|&vreg| Operand::reg_fixed_def(vreg, context)).collect();
+        for (&param, &passing) in self.func[Function::ENTRY].params.iter().zip(&self.signature.params) {
+            let (reg, ty, offset) = match passing {
+                Passing::Register { reg, ty, spill } if self.is_needed(param) => (Some(reg), ty, spill),
+                Passing::Stack { ty, offset } if self.is_needed(param) => (None, ty, offset),
+                _ => continue,
+            };
+            let (vreg, home) = (self.output(param), self.new_slot(Contents::Scalar(ty), Some(offset), false));
+            let data = &mut self.mir.vregs[vreg.vreg()];
+            (data.home, data.starts_at_home) = (Some(home), reg.is_none());
+            operands.extend(reg.map(|reg| Operand::reg_fixed_def(vreg, reg)));
+        }
+        self.push_kind(Kind::Entry, &operands);
+        for slot in self.mir.slots.keys() {
+            if let (true, Contents::Variable(ty)) = (self.mir.slots[slot].pinned, self.mir.slots[slot].contents) {
+                T::zero(self, Location::Frame(Area::Slot(slot), 0), ty);
+            }
+        }
+    }
+
+    pub(crate) fn select_return(&mut self, results: &[Value]) {
+        let operands = self.pass(results, &self.signature.results, Area::Incoming);
+        self.push_kind(Kind::Return, &operands);
+    }
+
+    pub(crate) fn select_call(&mut self, callee: Callee, sig: Type, args: &[Value]) -> Result<(), String> {
+        let (target, abi) = match callee {
+            Callee::Static(sym) | Callee::KnownClosure(sym) => (CallTarget::Symbol(sym), sym.abi()),
+            Callee::Closure => (CallTarget::Closure, Abi::Internal),
+            Callee::Code => (CallTarget::Register, Abi::Internal),
+            Callee::Helper(helper) => return Err(format!("the call of {} has not been lowered", helper.name())),
+        };
+        let registers = self.target.registers();
+        let assignment = Assignment::new(registers, abi, sig.signature().ok_or("a call has no function type")?)?;
+        self.mir.outgoing = self.mir.outgoing.max(assignment.size);
+
+        let (leading, args) = args.split_at(callee.leading_operands());
+        let mut operands = self.pass(args, &assignment.params, Area::Outgoing);
+        if let Some(&first) = leading.first() {
+            let first = self.reg(first);
+            let is_code = callee == Callee::Code;
+            let operand =
+                if is_code { Operand::reg_use(first) } else { Operand::reg_fixed_use(first, registers.context) };
+            operands.insert(0, operand);
+        }
+        let results = self.results().map(|(index, value)| (assignment.results[index as usize], value));
+        let results: SmallVec<[_; 4]> = results.collect();
+        for &(passing, value) in &results {
+            if let (Passing::Register { reg, .. }, true) = (passing, self.is_needed(value)) {
+                operands.push(Operand::reg_fixed_def(self.output(value), reg));
+            }
+        }
+        self.push_kind(Kind::Call(target, abi), &operands);
+
+        let outgoing = |offset: u32| Location::Frame(Area::Outgoing, offset as i32);
+        for (passing, value) in results {
+            match (passing, self.slots[value]) {
+                (Passing::Stack { ty, offset }, _) if self.is_needed(value) => {
+                    let to = self.output(value);
+                    T::load(self, to, ty, outgoing(offset));
+                }
+                (Passing::Memory { ty, offset }, Some(slot)) => {
+                    self.push_kind(Kind::SlotStart(slot), &[]);
+                    T::copy(self, Location::Frame(Area::Slot(slot), 0), outgoing(offset), ty);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the values that go on the stack, and gives the operands for those that go in registers.
+    fn pass(&mut self, values: &[Value], passings: &[Passing], area: Area) -> Operands {
+        for (&value, &passing) in values.iter().zip(passings) {
+            match passing {
+                Passing::Register { .. } => {}
+                Passing::Stack { offset, .. } => T::store(self, Location::Frame(area, offset as i32), value),
+                Passing::Memory { ty, offset } => {
+                    T::copy(self, Location::Frame(area, offset as i32), Location::At(value, 0), ty);
+                }
+            }
+        }
+        let in_register = |(&value, &passing)| match passing {
+            Passing::Register { reg, .. } => Some(Operand::reg_fixed_use(self.reg(value), reg)),
+            _ => None,
+        };
+        values.iter().zip(passings).filter_map(in_register).collect()
+    }
+}

@@ -1,0 +1,184 @@
+//! Turns allocated instructions into bytes.
+
+use base::{HashMap, HashSet};
+use ir::{Abi, Function, Ty};
+use regalloc2::{Allocation, Block, Edit, InstOrEdit, OperandKind, Output, PReg, PRegSet, RegClass};
+
+use crate::assembler::{Code, Note, line_of};
+use crate::layout::Layout;
+use crate::mir::{Area, Contents, Kind, Mir, Slot};
+use crate::stackmap::StackMaps;
+use crate::{Assembler, Frame, Label, Target};
+
+struct Emitter<'a, T: Target> {
+    asm: Assembler<'a, T>,
+    mir: &'a Mir<T>,
+    allocation: &'a Output,
+    maps: &'a StackMaps,
+    layout: &'a Layout,
+    live_floats: HashMap<usize, PRegSet>,
+}
+
+pub(crate) fn emit<T: Target>(
+    target: &T,
+    func: &Function,
+    mir: &Mir<T>,
+    allocation: &Output,
+    frame: &Frame,
+    maps: &StackMaps,
+) -> Result<Code, String> {
+    let layout = &Layout::new(mir, allocation);
+    let asm = Assembler::new(target, func, frame, maps.panic, mir.blocks.len());
+    let live_floats = floats_live_at_barriers(mir, allocation);
+    let mut emitter = Emitter { asm, mir, allocation, maps, layout, live_floats };
+    T::emit_prologue(&mut emitter.asm);
+    if func.sym().abi() == Abi::Stack {
+        T::emit_fixed_registers(&mut emitter.asm);
+    }
+    for (place, &block) in layout.order.iter().enumerate() {
+        emitter.block(block, layout.order.get(place + 1).copied());
+    }
+    let mut asm = emitter.asm;
+    asm.emit_stubs();
+    mark_inlined_calls(&mut asm, func);
+    asm.finish()
+}
+
+impl<T: Target> Emitter<'_, T> {
+    fn block(&mut self, block: usize, next: Option<usize>) {
+        if self.layout.aligned[block] {
+            self.asm.align(T::LOOP_ALIGN);
+        }
+        self.asm.bind(Label(block));
+        self.asm.set_loc(self.mir.insts[self.mir.blocks[block].insts.start].loc);
+        for item in self.allocation.block_insts_and_edits(self.mir, Block::new(block)) {
+            match item {
+                InstOrEdit::Inst(inst) => self.inst(inst, block, next),
+                InstOrEdit::Edit(&Edit::Move { from, to }) => self.transfer(to, from),
+            }
+        }
+    }
+
+    fn transfer(&mut self, to: Allocation, from: Allocation) {
+        let asm = &mut self.asm;
+        let whole = |reg: PReg| if reg.class() == RegClass::Int { Ty::I64 } else { Ty::F64 };
+        match (to.as_reg(), from.as_reg(), to.as_stack().or(from.as_stack()).map(|slot| asm.offset_of_spill(slot))) {
+            (Some(to), Some(from), _) => T::emit_move(asm, to, from),
+            (Some(to), None, Some(offset)) => T::emit_reload(asm, to, whole(to), offset),
+            (None, Some(from), Some(offset)) => T::emit_spill(asm, from, whole(from), offset),
+            _ => asm.fail(format!("cannot move {from} to {to}")),
+        }
+    }
+
+    fn inst(&mut self, inst: regalloc2::Inst, block: usize, next: Option<usize>) {
+        let (asm, mir, operands) = (&mut self.asm, self.mir, self.allocation.inst_allocs(inst));
+        let index = inst.index();
+        let succ = |number: usize| self.layout.destination[mir.blocks[block].succs[number].index()];
+        let jump = |asm: &mut Assembler<'_, T>, to: usize| {
+            if Some(to) != next {
+                asm.branch(None, Label(to));
+            }
+        };
+        let reg = || operands[0].as_reg().unwrap_or_default();
+        let scalar = |slot: Slot| if let Contents::Scalar(ty) = mir.slots[slot].contents { ty } else { Ty::I64 };
+        asm.set_loc(mir.insts[index].loc);
+        match mir.insts[index].kind {
+            Kind::Target(ref inst) => {
+                T::emit(asm, inst, operands, self.live_floats.get(&index).copied().unwrap_or_default());
+            }
+            Kind::Removed | Kind::Entry | Kind::Rename | Kind::KeepAlive | Kind::SlotStart(_) | Kind::SlotUse(_) => {}
+            Kind::NilCheck => T::emit_nil_check(asm, reg()),
+            Kind::Spill(slot) => T::emit_spill(asm, reg(), scalar(slot), asm.offset_of(Area::Slot(slot))),
+            Kind::Reload(slot) => T::emit_reload(asm, reg(), scalar(slot), asm.offset_of(Area::Slot(slot))),
+            Kind::Call(target, abi) => {
+                asm.note(Note::StackMap(self.maps.at_call(index)));
+                T::emit_call(asm, target, operands);
+                if abi == Abi::Stack {
+                    T::emit_fixed_registers(asm);
+                }
+            }
+            Kind::Jump | Kind::Recoverable => jump(asm, succ(0)),
+            Kind::Branch(cond) => {
+                let frequency = |number: usize| mir.blocks[mir.blocks[block].succs[number].index()].frequency;
+                let swap = Some(succ(0)) == next || (Some(succ(1)) != next && frequency(1) > frequency(0));
+                let (cond, taken, other) =
+                    if swap { (T::negate(cond), succ(1), succ(0)) } else { (cond, succ(0), succ(1)) };
+                if taken != other {
+                    T::emit_branch(asm, cond, Label(taken));
+                }
+                jump(asm, other);
+            }
+            Kind::Table(ref table) => {
+                T::emit_table_jump(asm, operands, table.iter().map(|&number| Label(succ(number as usize))).collect());
+            }
+            Kind::Return => {
+                T::emit_return(asm);
+                asm.set_depth(asm.frame.depth() as i32);
+            }
+            Kind::Trap => T::emit_trap(asm),
+        }
+    }
+}
+
+/// A traceback finds the caller of an inlined function through an instruction that has the position of the call. Where
+/// there is none, this adds one that never runs.
+fn mark_inlined_calls<T: Target>(asm: &mut Assembler<'_, T>, func: &Function) {
+    if func.frames.len() == 1 {
+        return;
+    }
+    let mut has_code = vec![false; func.frames.len()];
+    let mut lines = HashSet::default();
+    for (_, loc) in crate::tables::located_runs(&asm.notes, asm.bytes.len() as u32) {
+        has_code[loc.frame as usize] = true;
+        lines.insert(line_of(loc));
+    }
+    for (index, frame) in func.frames.iter().enumerate().rev() {
+        if let Some(call) = frame.call.filter(|&call| has_code[index] && lines.insert(line_of(call))) {
+            has_code[call.frame as usize] = true;
+            asm.force_loc(call);
+            T::emit_trap(asm);
+        }
+    }
+    // The runtime reports the address after such an instruction, which must be in the function too.
+    T::emit_trap(asm);
+}
+
+/// For each write barrier's instruction, the vector registers that are live after it.
+fn floats_live_at_barriers<T: Target>(mir: &Mir<T>, allocation: &Output) -> HashMap<usize, PRegSet> {
+    let mut found = HashMap::default();
+    if !mir.vregs.iter().any(|vreg| vreg.ty.is_float()) || !mir.insts.iter().any(|inst| inst.facts().barrier) {
+        return found;
+    }
+    let float = |allocation: Allocation| allocation.as_reg().filter(|reg| reg.class() == RegClass::Float);
+    let mut live_in = vec![PRegSet::empty(); mir.blocks.len()];
+    let mut items = Vec::new();
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (index, block) in mir.blocks.iter().enumerate().rev() {
+            let mut live = block.succs.iter().fold(PRegSet::empty(), |live, succ| live | live_in[succ.index()]);
+            items.extend(allocation.block_insts_and_edits(mir, Block::new(index)));
+            for item in items.drain(..).rev() {
+                match item {
+                    InstOrEdit::Edit(&Edit::Move { from, to }) => {
+                        float(to).into_iter().for_each(|reg| live.remove(reg));
+                        float(from).into_iter().for_each(|reg| live.add(reg));
+                    }
+                    InstOrEdit::Inst(inst) => {
+                        let data = &mir.insts[inst.index()];
+                        if data.facts().barrier {
+                            found.insert(inst.index(), live);
+                        }
+                        let regs = |kind: OperandKind| {
+                            let operands = mir.operands_of(data).iter().zip(allocation.inst_allocs(inst));
+                            operands.filter(move |pair| pair.0.kind() == kind).filter_map(|pair| float(*pair.1))
+                        };
+                        regs(OperandKind::Def).for_each(|reg| live.remove(reg));
+                        regs(OperandKind::Use).for_each(|reg| live.add(reg));
+                    }
+                }
+            }
+            changed |= std::mem::replace(&mut live_in[index], live) != live;
+        }
+    }
+    found
+}

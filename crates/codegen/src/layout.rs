@@ -1,0 +1,71 @@
+//! Chooses the order of the blocks in the code: empty ones vanish, cold ones go last, and a loop is turned so that it
+//! ends in a test that branches back.
+
+use regalloc2::Output;
+
+use crate::Target;
+use crate::mir::{Kind, Mir};
+
+pub(crate) struct Layout {
+    pub order: Vec<usize>,
+    /// Where a jump to each block really goes.
+    pub destination: Vec<usize>,
+    /// The blocks that start an innermost loop without calls.
+    pub aligned: Vec<bool>,
+}
+
+impl Layout {
+    pub(crate) fn new<T: Target>(mir: &Mir<T>, allocation: &Output) -> Self {
+        let blocks = &mir.blocks;
+        let mut destination: Vec<usize> = (0..blocks.len()).collect();
+        for (index, block) in blocks.iter().enumerate().skip(1).rev() {
+            let edits = &allocation.edits;
+            let next_edit = edits.get(edits.partition_point(|edit| edit.0.inst().index() < block.insts.start));
+            // The target of a back edge stays, so that every cycle keeps a block.
+            if block.insts.len() == 1
+                && matches!(mir.terminator(index).kind, Kind::Jump)
+                && next_edit.is_none_or(|edit| edit.0.inst().index() >= block.insts.end)
+                && block.preds.iter().all(|pred| pred.index() < index)
+            {
+                destination[index] = destination[block.succs[0].index()];
+            }
+        }
+        let (cold, hot): (Vec<usize>, Vec<usize>) =
+            (0..blocks.len()).filter(|&block| destination[block] == block).partition(|&block| blocks[block].cold);
+
+        let mut this = Self { order: hot.clone(), destination, aligned: vec![false; blocks.len()] };
+        // Inner loops first. Turning one moves no block out of its range.
+        for (start, &header) in hot.iter().enumerate().rev() {
+            let Some(end) = blocks[header].loop_end else { continue };
+            let body = start..hot.partition_point(|&block| block < end);
+            if let Some(last) = this.best_last(mir, &this.order[body.clone()], end) {
+                this.order[body.clone()].rotate_left(last + 1);
+            }
+            this.aligned[this.order[start]] |= hot[body].iter().all(|&block| {
+                blocks[block].header == Some(header)
+                    && !mir.insts[blocks[block].insts.clone()].iter().any(|inst| inst.is_call())
+            });
+        }
+        this.order.extend(cold);
+        this
+    }
+
+    /// If a loop ends in a jump to its header, the place of the most frequent test that either leaves the loop or falls
+    /// through. `end` is the first block after the loop.
+    fn best_last<T: Target>(&self, mir: &Mir<T>, body: &[usize], end: usize) -> Option<usize> {
+        let (header, &last) = (body[0], body.last()?);
+        let succs = |block: usize| mir.blocks[block].succs.iter().map(|succ| succ.index());
+        if !matches!(mir.terminator(last).kind, Kind::Jump) || succs(last).any(|succ| self.destination[succ] != header)
+        {
+            return None;
+        }
+        let tests = (0..body.len() - 1).filter(|&place| {
+            let block = body[place];
+            mir.blocks[block].header == Some(header)
+                && matches!(mir.terminator(block).kind, Kind::Branch(_))
+                && succs(block).any(|succ| succ >= end && !mir.blocks[succ].cold)
+                && succs(block).any(|succ| self.destination[succ] == body[place + 1])
+        });
+        tests.max_by(|&a, &b| mir.blocks[body[a]].frequency.total_cmp(&mir.blocks[body[b]].frequency))
+    }
+}

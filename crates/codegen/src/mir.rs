@@ -1,0 +1,193 @@
+//! Machine instructions on virtual registers, in SSA form.
+//!
+//! An integer narrower than its register has unspecified upper bits, unless the target knows better.
+
+use std::ops::Range;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use ir::{Abi, Loc, Sym, Ty};
+use regalloc2::{Block, Operand, RegClass, VReg};
+use smallvec::SmallVec;
+use types::Type;
+
+use crate::{Facts, Target};
+
+/// Memory in the frame, or in the function's own argument area.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Slot(u32);
+entity_impl!(Slot, "slot");
+
+/// Memory at a fixed distance from the stack pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Area {
+    Slot(Slot),
+    /// The argument area of the calls that this function makes.
+    Outgoing,
+    /// This function's argument area.
+    Incoming,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Contents {
+    /// The home of a virtual register.
+    Scalar(Ty),
+    Variable(Type),
+}
+
+pub(crate) struct SlotData {
+    pub contents: Contents,
+    /// Its offset, if it is in the argument area.
+    pub argument: Option<u32>,
+    pub pinned: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum CallTarget {
+    Symbol(Sym),
+    /// The code of the closure in the context register.
+    Closure,
+    /// The address in the first operand.
+    Register,
+}
+
+pub enum Kind<T: Target> {
+    Target(T::Inst),
+    /// Nothing; it has no operands.
+    Removed,
+    /// Defines the registers that the function is entered with.
+    Entry,
+    /// Gives a register's contents a new name and type.
+    Rename,
+    KeepAlive,
+    NilCheck,
+    /// What the slot held is dead.
+    SlotStart(Slot),
+    /// Keeps the slot alive.
+    SlotUse(Slot),
+    Spill(Slot),
+    Reload(Slot),
+    Call(CallTarget, Abi),
+
+    // The rest end a block.
+    Jump,
+    /// To the first successor if the condition holds.
+    Branch(T::Cond),
+    /// For each value of the index, the number of a successor.
+    Table(Box<[u32]>),
+    /// To the first successor. The runtime enters the second.
+    Recoverable,
+    Return,
+    Trap,
+}
+
+pub struct Inst<T: Target> {
+    pub kind: Kind<T>,
+    /// In [`Mir::operands`].
+    pub operands: Range<u32>,
+    pub loc: Loc,
+}
+
+/// A block with several successors is the only predecessor of each, and they have no parameters.
+#[derive(Default)]
+pub struct BlockData {
+    pub insts: Range<usize>,
+    pub(crate) params: Vec<VReg>,
+    /// For the parameters of the only successor.
+    pub args: Vec<VReg>,
+    pub(crate) preds: SmallVec<[Block; 2]>,
+    pub(crate) succs: SmallVec<[Block; 2]>,
+    pub(crate) frequency: f32,
+    pub(crate) cold: bool,
+    /// The header of the innermost loop around it.
+    pub(crate) header: Option<usize>,
+    /// For a loop's header, the first block after the loop.
+    pub(crate) loop_end: Option<usize>,
+}
+
+pub(crate) struct VRegData {
+    pub ty: Ty,
+    /// Where it is kept during calls.
+    pub home: Option<Slot>,
+    /// It has no definition: the caller put it in its home.
+    pub starts_at_home: bool,
+}
+
+pub struct Mir<T: Target> {
+    /// But for loops, a block comes after its predecessors. The blocks of a loop are adjacent.
+    pub blocks: Vec<BlockData>,
+    /// In the order of the blocks.
+    pub insts: Vec<Inst<T>>,
+    pub operands: Vec<Operand>,
+    pub(crate) vregs: Vec<VRegData>,
+    pub(crate) slots: PrimaryMap<Slot, SlotData>,
+    /// The size of the largest argument area of a call.
+    pub(crate) outgoing: u32,
+    /// The bits and the closures of open-coded defers.
+    pub(crate) open_defers: Option<[Slot; 2]>,
+}
+
+impl<T: Target> Mir<T> {
+    pub fn operands_of(&self, inst: &Inst<T>) -> &[Operand] {
+        &self.operands[inst.operands.start as usize..inst.operands.end as usize]
+    }
+
+    pub fn vreg_count(&self) -> usize {
+        self.vregs.len()
+    }
+
+    pub(crate) fn new_vreg(&mut self, ty: Ty) -> VReg {
+        self.vregs.push(VRegData { ty, home: None, starts_at_home: false });
+        VReg::new(self.vregs.len() - 1, if ty.is_float() { RegClass::Float } else { RegClass::Int })
+    }
+
+    /// Makes an instruction that is in no block yet.
+    pub(crate) fn make(&mut self, kind: Kind<T>, operands: &[Operand], loc: Loc) -> Inst<T> {
+        let start = self.operands.len() as u32;
+        self.operands.extend_from_slice(operands);
+        Inst { kind, operands: start..self.operands.len() as u32, loc }
+    }
+
+    pub(crate) fn terminator(&self, block: usize) -> &Inst<T> {
+        &self.insts[self.blocks[block].insts.end - 1]
+    }
+}
+
+impl<T: Target> Inst<T> {
+    pub fn remove(&mut self) {
+        self.kind = Kind::Removed;
+        self.operands = 0..0;
+    }
+
+    pub(crate) fn is_call(&self) -> bool {
+        matches!(self.kind, Kind::Call(..))
+    }
+
+    pub(crate) fn facts(&self) -> Facts {
+        match &self.kind {
+            Kind::Target(inst) => T::facts(inst),
+            Kind::NilCheck => Facts { checks: true, ..Facts::default() },
+            Kind::Call(..) => Facts { writes: true, ..Facts::default() },
+            &(Kind::SlotStart(slot) | Kind::SlotUse(slot) | Kind::Spill(slot) | Kind::Reload(slot)) => {
+                Facts { slots: [Some(slot), None], ..Facts::default() }
+            }
+            _ => Facts::default(),
+        }
+    }
+}
+
+impl Contents {
+    pub(crate) fn has_pointers(self) -> bool {
+        match self {
+            Self::Scalar(ty) => ty == Ty::Ptr,
+            Self::Variable(ty) => ty.has_pointers(),
+        }
+    }
+
+    pub(crate) fn for_each_pointer(self, base: u64, visit: &mut impl FnMut(u64)) {
+        match self {
+            Self::Scalar(Ty::Ptr) => visit(base),
+            Self::Scalar(_) => {}
+            Self::Variable(ty) => ty.for_each_pointer(base, visit),
+        }
+    }
+}
