@@ -199,7 +199,8 @@ fn combine_stores(func: &mut Function, block: Block) -> bool {
                         && Location { offset: piece.location.offset, ..earlier.location } == piece.location
                 })
         });
-        if !continues && (c.func[inst].op.effect() != Effect::Pure && c.func[inst].op != Op::PtrAdd) {
+        let op = c.func[inst].op;
+        if !continues && op.effect() != Effect::Pure && !matches!(op, Op::PtrAdd | Op::Result(_)) {
             changed |= flush(&mut c, &mut run, run_source);
         }
         match piece {
