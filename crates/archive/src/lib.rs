@@ -1,10 +1,11 @@
 //! A compiled package on disk.
 //!
-//! The file is an `ar` archive, as the go command expects. Our own member holds the package's declarations and trees
-//! in tables whose rows are decoded one by one, on first use. It describes every type that it mentions in full, since
-//! the compiler is shown only the archives of direct imports.
+//! The file is an `ar` archive, as the go command expects. `__.PKGDEF` is for other tools. Our own member holds the
+//! package's declarations and trees in tables whose rows are decoded one by one, on first use. It describes every type
+//! that it mentions in full, since the compiler is shown only the archives of direct imports.
 
 pub mod ar;
+mod export;
 mod format;
 mod load;
 mod read;

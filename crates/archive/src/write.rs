@@ -5,13 +5,11 @@ use tree::{FuncDecl, Unit, VarDecl, VarInit};
 use types::{Ident, Kind, ObjectKind, Package, Pkg, Type, TypeDecl, TypeParam};
 
 use crate::format::*;
-use crate::{Summary, ar};
+use crate::{Summary, ar, export};
 
 pub struct Contents<'a> {
     /// The go command finds and rewrites this in the file.
     pub build_id: &'a str,
-    /// What other tools read: the rest of `__.PKGDEF` after its header.
-    pub export_data: &'a [u8],
     pub summary: &'a Summary,
     pub package: &'a Package,
     pub funcs: &'a [(Name, Unit<Type, FuncDecl>)],
@@ -56,7 +54,7 @@ pub fn write(contents: &Contents<'_>) -> Vec<u8> {
         vars: vars.table(),
     };
     let mut pkgdef = format!("go object linux amd64 gobeast\nbuild id \"{}\"\n\n", contents.build_id).into_bytes();
-    pkgdef.extend_from_slice(contents.export_data);
+    export::write(contents.package, &contents.summary.info.files, &mut pkgdef);
     ar::write([
         ar::Member { name: PKGDEF, data: &pkgdef },
         ar::Member { name: MEMBER, data: &encode(&root, Vec::new()) },

@@ -20,7 +20,6 @@ pub(crate) fn run(tool: &OsStr, args: &[OsString]) -> Result<(), Failure> {
         Some("link") if asks_version => print_version(tool, &link::cache_key()),
         Some("compile") => run_on_large_stack(|| compile::run(&text(args)?).map(|()| 0)),
         Some("link") => run_on_large_stack(|| link::run(tool, &text(args)?)),
-        Some("vet") if args.last().is_some_and(|last| last.as_encoded_bytes().ends_with(b".cfg")) => Ok(()),
         _ => Err(wrapper::exec(Command::new(tool).args(args))),
     }
 }

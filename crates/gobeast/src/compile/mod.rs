@@ -66,7 +66,6 @@ pub(crate) fn run(args: &[String]) -> Result<(), Failure> {
     let assembly_defs = options.symabis.map(assembly::read_definitions).transpose()?.unwrap_or_default();
     let archive = archive::write(&Contents {
         build_id: options.build_id,
-        export_data: &[],
         summary: &Summary { info: output.info, options: options.stored, assembly_defs },
         package: &checked.package,
         funcs: &output.funcs,
