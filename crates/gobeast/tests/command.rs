@@ -1,0 +1,162 @@
+//! The command line, and gobeast's place among the go command's tools.
+
+mod support;
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use support::{GOBEAST, gobeast, outcome, output, repository};
+use tempfile::TempDir;
+
+const GREETER: &str = "\
+package main
+
+func greeting() *string {
+	text := \"hello\"
+	return &text
+}
+
+var kept *string
+
+func main() {
+	kept = greeting()
+	println(*kept)
+}
+";
+
+/// A module in a folder whose name has a space and letters outside ASCII.
+fn module(files: &[(&str, &str)]) -> TempDir {
+    let dir = tempfile::Builder::new().prefix("mön ster").tempdir().expect("a temporary folder");
+    for (name, text) in [("go.mod", "module demo\n\ngo 1.27\n")].iter().chain(files) {
+        fs::write(dir.path().join(name), text).expect("a written file");
+    }
+    dir
+}
+
+fn goroot() -> PathBuf {
+    output(gobeast(Path::new("/")).args(["list", "-f", "{{.Root}}", "unsafe"])).lines().next().expect("a line").into()
+}
+
+fn go(root: &Path, dir: &Path) -> Command {
+    let mut command = Command::new(root.join("bin/go"));
+    command.current_dir(dir).envs([("GOTOOLCHAIN", "local"), ("GOWORK", "off"), ("GOFLAGS", "")]).env("GOROOT", root);
+    command
+}
+
+#[test]
+fn prints_version_and_help() {
+    let here = Path::new(".");
+    assert!(output(gobeast(here).arg("version")).starts_with("gobeast version "));
+    assert!(output(gobeast(here).arg("help")).contains("gobeast <command>"));
+    assert_eq!(outcome(gobeast(here).arg("fly")).0, Some(2));
+}
+
+#[test]
+fn runs_the_examples() {
+    let examples = repository().join("examples");
+    assert_eq!(output(gobeast(&examples).args(["run", "./hello"])), "Hello from gobeast: [the beast]\n");
+    let served = output(gobeast(&examples).args(["run", "./server", "-requests=2000"]).env("GOGC", "10"));
+    assert_eq!(served, "served 2000 requests\n");
+}
+
+#[test]
+fn reads_files_with_a_byte_order_mark_and_crlf() {
+    let source = "\u{feff}package main\n\nfunc main() { println(len(`a\nb`)) }\n".replace('\n', "\r\n");
+    assert_eq!(output(gobeast(module(&[("main.go", &source)]).path()).args(["run", "."])), "3\n");
+}
+
+#[test]
+fn reports_errors_with_their_position() {
+    let dir = module(&[("main.go", "package main\n\nfunc main() {\n\tx := 1\n\tmissing()\n}\n")]);
+    let expected = "# demo\n./main.go:4:2: declared and not used: x\n./main.go:5:2: undefined: missing\n";
+    assert_eq!(outcome(gobeast(dir.path()).arg("build")), (Some(1), expected.into()));
+}
+
+#[test]
+fn tests_pass_fail_and_are_vetted() {
+    let test = |body: &str| {
+        let source = format!("package demo\n\nimport \"testing\"\n\nfunc TestIt(t *testing.T) {{\n\t{body}\n}}\n");
+        outcome(gobeast(module(&[("it_test.go", &source)]).path()).arg("test"))
+    };
+    assert_eq!(test("t.Log(1)").0, Some(0));
+    let (code, text) = test("t.Error(\"wrong\")");
+    assert!(code == Some(1) && text.contains("it_test.go:6: wrong"), "{text}");
+    let (code, text) = test("t.Logf(\"%d\", \"text\")");
+    assert!(code == Some(1) && text.contains("wrong type string"), "{text}");
+}
+
+#[test]
+fn refuses_unsupported_modes_by_name() {
+    let dir = module(&[("main.go", GREETER)]);
+    for flag in ["-race", "-msan", "-asan", "-buildmode=plugin", "-buildmode=shared"] {
+        let (code, text) = outcome(gobeast(dir.path()).args(["build", flag]));
+        assert!(code != Some(0) && text.contains(&format!("{flag} is not supported")), "{text}");
+    }
+    for (name, value) in [("GOOS", "windows"), ("GOARCH", "arm64"), ("GOFIPS140", "latest"), ("GOEXPERIMENT", "arenas")] {
+        let (code, text) = outcome(gobeast(dir.path()).arg("build").env(name, value));
+        assert!(code != Some(0) && text.contains(&format!("{name}={value} is not supported")), "{text}");
+    }
+}
+
+#[test]
+fn says_what_to_do_without_go() {
+    let dir = module(&[]);
+    let (code, text) = outcome(gobeast(dir.path()).arg("build").env("PATH", dir.path()));
+    assert!(code == Some(2) && text.contains("install Go 1.21 or later"), "{text}");
+}
+
+#[test]
+fn works_as_toolexec_where_gc_only_tells_its_version() {
+    let (real, root) = (goroot(), tempfile::tempdir().expect("a temporary folder"));
+    let tools = Path::new("pkg/tool/linux_amd64");
+    fs::create_dir_all(root.path().join(tools)).expect("a folder");
+    for dir in [Path::new(""), Path::new("pkg"), tools] {
+        for entry in fs::read_dir(real.join(dir)).expect("a folder").flatten() {
+            let link = root.path().join(dir).join(entry.file_name());
+            if !link.exists() && entry.file_name() != "compile" {
+                symlink(entry.path(), link).expect("a link");
+            }
+        }
+    }
+    let version = output(Command::new(real.join(tools).join("compile")).arg("-V=full"));
+    let compile = root.path().join(tools).join("compile");
+    fs::write(&compile, format!("#!/bin/sh\n[ \"$*\" = -V=full ] && echo '{}'\n", version.trim_end())).expect("a script");
+    fs::set_permissions(&compile, fs::Permissions::from_mode(0o755)).expect("permissions");
+
+    let dir = module(&[("main.go", GREETER)]);
+    assert_eq!(output(go(root.path(), dir.path()).args(["run", "-a", "-toolexec", GOBEAST, "."])), "hello\n");
+    assert_ne!(outcome(go(root.path(), dir.path()).args(["run", "-a", "."])).0, Some(0));
+}
+
+#[test]
+fn shows_its_work() {
+    let dir = module(&[("main.go", GREETER)]);
+    let build = |flags: &str| output(gobeast(dir.path()).args(["build", "-o", "/dev/null"]).arg(format!("-gcflags={flags}")));
+    let remarks = build("-m");
+    for remark in ["3:6: can inline greeting", "11:17: inlining call to greeting", "4:2: moved to heap: text"] {
+        assert!(remarks.contains(&format!("main.go:{remark}\n")), "{remarks}");
+    }
+    assert!(!build("-S").contains("main.greeting(SB)"));
+    assert!(build("-S -l").contains("main.greeting(SB)"));
+
+    let passes = |flags: &str| {
+        output(gobeast(dir.path()).args(["build", "-o", "/dev/null", flags]).env("GOSSAFUNC", "main"));
+        fs::read_to_string(dir.path().join("ssa.html")).expect("the page")
+    };
+    let (optimized, plain) = (passes("-gcflags="), passes("-gcflags=-N"));
+    assert!(optimized.contains("<h2>prove</h2>") && optimized.contains("<h2>genssa</h2>"));
+    assert!(!plain.contains("<h2>prove</h2>") && plain.contains("<h2>genssa</h2>"));
+}
+
+#[test]
+fn output_is_the_same_on_any_number_of_threads() {
+    let (examples, scratch) = (repository().join("examples"), module(&[]));
+    let [one, many] = ["1", "7"].map(|threads| {
+        let program = scratch.path().join(threads);
+        output(gobeast(&examples).args(["build", "-o"]).arg(&program).arg("./hello").env("RAYON_NUM_THREADS", threads));
+        fs::read(program).expect("the program")
+    });
+    assert!(one == many);
+}
