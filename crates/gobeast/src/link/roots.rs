@@ -9,6 +9,9 @@ const LINKER_FUNCS: [&str; 4] =
     ["main.main", "runtime.deferreturn", "runtime.memProfileInternal", "runtime.unreachableMethod"];
 const LINKER_VARS: [&str; 2] = ["runtime.runtime_inittasks", "runtime.zerobase"];
 
+/// What prologues and write barriers refer to by name, and assembly does not define.
+const BACK_END_SYMBOLS: [&str; 2] = ["runtime.morestackc", "runtime.writeBarrier"];
+
 /// The types whose descriptors the linker reads in order to describe others to debuggers.
 const DEBUG_TYPES: [(&str, &str); 3] = [
     ("runtime", "eface hchan iface slice stringStructDWARF sudog waitq"),
@@ -22,6 +25,7 @@ const DEBUG_TYPES: [(&str, &str); 3] = [
 pub(super) fn roots(world: &World, dwarf: bool) -> Vec<Sym> {
     let mut wanted = Vec::from(LINKER_FUNCS.map(|name| (Name::new(name), Abi::Internal)));
     wanted.extend(LINKER_VARS.map(|name| (Name::new(name), Abi::Stack)));
+    wanted.extend(BACK_END_SYMBOLS.map(|name| (Name::new(name), Abi::Stack)));
     let mut roots = Vec::new();
     for package in world.packages() {
         let objects =
