@@ -14,6 +14,7 @@ mod range;
 mod stmt;
 mod switch;
 mod variables;
+mod verify;
 
 use base::{Diagnostic, Name};
 use check::Checked;
@@ -75,6 +76,9 @@ pub fn generate(source: &syntax::Package, checked: &Checked<'_>, config: Config<
             }
             output.funcs.push((name, Builder::new(checked, version).declared_func(decl)));
         }
+    }
+    if cfg!(debug_assertions) {
+        output.funcs.iter().for_each(|(name, unit)| verify::verify(*name, unit));
     }
     Ok(output)
 }
