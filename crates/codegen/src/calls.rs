@@ -22,11 +22,7 @@ impl<T: Target> Selector<'_, T> {
     /// The type of a tuple's element, if it is a call's result that comes in memory.
     pub(crate) fn memory_result(&self, tuple: Value, index: u32) -> Option<Type> {
         let Op::Call { sig, .. } = self.func[tuple].op else { return None };
-        let mut values = sig.signature()?.results.iter().flat_map(|&ty| {
-            let shape = Shape::of(ty);
-            std::iter::repeat_n((shape == Shape::Memory).then_some(ty), shape.value_count())
-        });
-        values.nth(index as usize)?
+        Shape::in_memory(&sig.signature()?.results).nth(index as usize)?
     }
 
     pub(crate) fn select_entry(&mut self) {

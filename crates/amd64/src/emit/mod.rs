@@ -14,11 +14,11 @@ use ir::Ty;
 use regalloc2::{Allocation, PReg, PRegSet, RegClass};
 use smallvec::SmallVec;
 
-pub use self::encode::Encoder;
+pub(crate) use self::encode::Encoder;
 use self::encode::Place::{Imm, Reg};
 pub(crate) use self::encode::disassemble;
 use self::encode::{Address, Place, sized};
-pub use self::stub::Stub;
+pub(crate) use self::stub::Stub;
 use crate::Amd64;
 use crate::inst::{Arg, Base, Cc, Inst, Mem, Plain, Size};
 use crate::registers::{AX, DX};
