@@ -54,7 +54,9 @@ impl<T: Target> Selector<'_, T> {
 
     pub(crate) fn select_call(&mut self, callee: Callee, sig: Type, args: &[Value]) -> Result<(), String> {
         let (target, abi) = match callee {
-            Callee::Static(sym) | Callee::Borrowing(sym) | Callee::KnownClosure(sym) => (CallTarget::Symbol(sym), sym.abi()),
+            Callee::Static(sym) | Callee::Borrowing(sym) | Callee::KnownClosure(sym) => {
+                (CallTarget::Symbol(sym), sym.abi())
+            }
             Callee::Closure => (CallTarget::Closure, Abi::Internal),
             Callee::Code => (CallTarget::Register, Abi::Internal),
             Callee::Helper(helper) => return Err(format!("the call of {} has not been lowered", helper.name())),

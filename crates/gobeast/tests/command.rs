@@ -94,7 +94,8 @@ fn refuses_unsupported_modes_by_name() {
         let (code, text) = outcome(gobeast(dir.path()).args(["build", flag]));
         assert!(code != Some(0) && text.contains(&format!("{flag} is not supported")), "{text}");
     }
-    for (name, value) in [("GOOS", "windows"), ("GOARCH", "arm64"), ("GOFIPS140", "latest"), ("GOEXPERIMENT", "arenas")] {
+    for (name, value) in [("GOOS", "windows"), ("GOARCH", "arm64"), ("GOFIPS140", "latest"), ("GOEXPERIMENT", "arenas")]
+    {
         let (code, text) = outcome(gobeast(dir.path()).arg("build").env(name, value));
         assert!(code != Some(0) && text.contains(&format!("{name}={value} is not supported")), "{text}");
     }
@@ -122,7 +123,8 @@ fn works_as_toolexec_where_gc_only_tells_its_version() {
     }
     let version = output(Command::new(real.join(tools).join("compile")).arg("-V=full"));
     let compile = root.path().join(tools).join("compile");
-    fs::write(&compile, format!("#!/bin/sh\n[ \"$*\" = -V=full ] && echo '{}'\n", version.trim_end())).expect("a script");
+    fs::write(&compile, format!("#!/bin/sh\n[ \"$*\" = -V=full ] && echo '{}'\n", version.trim_end()))
+        .expect("a script");
     fs::set_permissions(&compile, fs::Permissions::from_mode(0o755)).expect("permissions");
 
     let dir = module(&[("main.go", GREETER)]);
@@ -133,7 +135,8 @@ fn works_as_toolexec_where_gc_only_tells_its_version() {
 #[test]
 fn shows_its_work() {
     let dir = module(&[("main.go", GREETER)]);
-    let build = |flags: &str| output(gobeast(dir.path()).args(["build", "-o", "/dev/null"]).arg(format!("-gcflags={flags}")));
+    let build =
+        |flags: &str| output(gobeast(dir.path()).args(["build", "-o", "/dev/null"]).arg(format!("-gcflags={flags}")));
     let remarks = build("-m");
     for remark in ["3:6: can inline greeting", "11:17: inlining call to greeting", "4:2: moved to heap: text"] {
         assert!(remarks.contains(&format!("main.go:{remark}\n")), "{remarks}");

@@ -44,7 +44,8 @@ fn check(dir: &Path) {
     let flags = main.lines().next().and_then(|line| line.strip_prefix("// flags:")).and_then(shlex::split);
     let scratch = tempfile::tempdir().expect("a temporary folder");
     let program = scratch.path().join("program");
-    let listing = output(gobeast(dir).args(["build", "-gcflags=-S", "-o"]).arg(&program).args(flags.unwrap_or_default()));
+    let listing =
+        output(gobeast(dir).args(["build", "-gcflags=-S", "-o"]).arg(&program).args(flags.unwrap_or_default()));
     for file in entries(dir).iter().filter(|path| path.extension().is_some_and(|extension| extension == "go")) {
         check_assembly(&read(file), &listing);
     }
@@ -61,7 +62,10 @@ fn matches(pattern: &str, text: &str) -> bool {
     let words = |text: &'_ str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
     let (pattern, text) = (words(pattern), words(text));
     pattern.len() == text.len()
-        && pattern.iter().zip(&text).all(|(wanted, word)| wanted == word || (wanted == "#" && word.parse::<f64>().is_ok()))
+        && pattern
+            .iter()
+            .zip(&text)
+            .all(|(wanted, word)| wanted == word || (wanted == "#" && word.parse::<f64>().is_ok()))
 }
 
 fn check_assembly(source: &str, listing: &str) {
@@ -72,7 +76,8 @@ fn check_assembly(source: &str, listing: &str) {
         let Some((name, _)) = line.strip_prefix("func ").and_then(|rest| rest.split_once('(')) else { continue };
         let header = format!("main.{name} STEXT");
         let lines = listing.lines().skip_while(|line| !line.starts_with(&header)).skip(1);
-        let instructions = lines.take_while(|line| line.starts_with('\t')).filter_map(|line| Some(line.split_once(")\t")?.1));
+        let instructions =
+            lines.take_while(|line| line.starts_with('\t')).filter_map(|line| Some(line.split_once(")\t")?.1));
         let code = instructions.collect::<Vec<_>>().join("\n");
         for (text, wanted) in expectations.drain(..) {
             assert!(!code.is_empty(), "{name} is not in the listing");

@@ -74,9 +74,7 @@ fn skip_empty_blocks(func: &mut Function, cfg: &Cfg, entries: &mut SecondaryMap<
 fn params_used_elsewhere(func: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> {
     let mut owner = SecondaryMap::<Value, Option<Block>>::new();
     let mut any = false;
-    for &block in
-        cfg.order.iter().filter(|&&block| func[block].insts.is_empty())
-    {
+    for &block in cfg.order.iter().filter(|&&block| func[block].insts.is_empty()) {
         func[block].params.iter().for_each(|&param| (owner[param], any) = (Some(block), true));
     }
     let mut used = SecondaryMap::new();

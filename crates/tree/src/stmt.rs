@@ -23,7 +23,7 @@ pub enum StmtKind {
     /// Makes a new variable each time it runs, with the value or else zero. Every local but parameters, results and
     /// captures is declared before use, temporaries too.
     ///
-    /// The value is computed first, so `Declare(x, Local(x))` gives a loop's next iteration its own `x`.
+    /// The value is computed first, so `Declare(x, Local(x))` copies the `x` that there was.
     Declare(LocalId, Option<Expr>),
     Expr(Expr),
     /// Targets and values in pairs of one type, assigned in parallel. A `Blank` target takes any type.

@@ -2,9 +2,11 @@
 
 use base::{Name, Pos};
 use syntax::{GoVersion, ast};
-use tree::{BinaryOp, Const, Expr, ExprKind, Label, StmtKind, UnaryOp};
+use tree::{BinaryOp, Const, Expr, ExprKind, Label, Stmt, StmtKind, UnaryOp};
+use types::Basic;
 
 use crate::builder::Builder;
+use crate::variables::Var;
 
 /// From this version on, each iteration of a loop has its own variables.
 pub(crate) const FRESH_LOOP_VARIABLES: GoVersion = GoVersion(22);
@@ -149,6 +151,8 @@ impl Builder<'_> {
         let fresh =
             fresh.iter().filter(|name| !name.name.is_blank()).filter_map(|name| self.checked.entity_at(name.id));
         let fresh = Vec::from_iter(fresh.map(|entity| self.var_of(entity)));
+        // The variables of `init` are the first iteration's, which matters only if it can keep a pointer to one.
+        let init_shares = fresh.iter().any(|&var| self.variables.is_exposed_since(var, 0));
 
         let mark = self.variables.mark();
         self.variables.begin_repeating();
@@ -161,21 +165,76 @@ impl Builder<'_> {
                     body = this.keep_results_alive(body);
                 }
                 fresh.iter().for_each(|&var| this.variables.renew(var));
+                let before_post = this.variables.tick();
                 let post = this.collect(|this| this.optional_stmt(&stmt.post));
                 // Only through a pointer can a program tell one iteration's variable from the next one's.
-                body.extend(this.collect(|this| {
-                    for &var in &fresh {
-                        if this.variables.is_shared(var) {
-                            let value = this.read(var, pos);
-                            this.declare(var, Some(value), pos);
-                        }
-                    }
-                }));
-                body.extend(post);
-                this.emit(pos, StmtKind::Loop { cond, body });
+                let shared = Vec::from_iter(fresh.iter().copied().filter(|&var| this.variables.is_shared(var)));
+                if shared.is_empty() || init_shares {
+                    body.extend(this.collect(|this| this.redeclare(&shared, &shared, pos)));
+                    body.extend(post);
+                    this.emit(pos, StmtKind::Loop { cond, body });
+                } else {
+                    let post_shares = shared.iter().any(|&var| this.variables.is_exposed_since(var, before_post));
+                    this.loop_with_carriers(&shared, cond, body, post, post_shares, pos);
+                }
             }),
         }
         self.variables.end_repeating(mark);
+    }
+
+    fn redeclare(&mut self, vars: &[Var], sources: &[Var], pos: Pos) {
+        for (&var, &source) in vars.iter().zip(sources) {
+            let value = self.read(source, pos);
+            self.declare(var, Some(value), pos);
+        }
+    }
+
+    /// A loop whose variables pass from one iteration to the next by value, in temporaries. No address then outlives
+    /// its iteration unless the program keeps it.
+    fn loop_with_carriers(
+        &mut self,
+        vars: &[Var],
+        cond: Option<Expr>,
+        body: Vec<Stmt>,
+        post: Vec<Stmt>,
+        post_shares: bool,
+        pos: Pos,
+    ) {
+        let initial = Vec::from_iter(vars.iter().map(|&var| self.read(var, pos)));
+        let carriers = Vec::from_iter(initial.into_iter().map(|value| self.save(value)));
+        let carry = |this: &mut Self| {
+            let [targets, values] =
+                [&carriers[..], vars].map(|list| list.iter().map(|&var| this.read(var, pos)).collect());
+            this.emit(pos, StmtKind::Assign(targets, values));
+        };
+        let truth = |this: &mut Self, value| this.node(Basic::Bool.ty(), pos, ExprKind::Const(Const::Bool(value)));
+        let started = truth(self, false);
+        let started = self.save(started);
+        let done = self.new_label();
+        let body = self.collect(|this| {
+            this.redeclare(vars, &carriers, pos);
+            // The post statement works on the next iteration's variables. A copy serves unless it can point at them.
+            let mut last_post = post;
+            if post_shares {
+                let (cond, then) = (this.read(started, pos), std::mem::take(&mut last_post));
+                this.emit(pos, StmtKind::If { cond, then, otherwise: Vec::new() });
+                let (flag, yes) = (this.read(started, pos), truth(this, true));
+                this.emit(pos, StmtKind::Assign(vec![flag], vec![yes]));
+            }
+            if let Some(cond) = cond {
+                let otherwise = vec![Stmt { pos, kind: StmtKind::Goto(done) }];
+                this.emit(pos, StmtKind::If { cond, then: Vec::new(), otherwise });
+            }
+            this.frame().stmts.extend(body);
+            carry(this);
+            if !last_post.is_empty() {
+                this.redeclare(vars, &carriers, pos);
+                this.frame().stmts.extend(last_post);
+                carry(this);
+            }
+        });
+        self.emit(pos, StmtKind::Loop { cond: None, body });
+        self.emit(pos, StmtKind::Label(done));
     }
 }
 

@@ -35,13 +35,15 @@ struct Variable {
     locals: Vec<(u32, LocalId)>,
     declared_at: u32,
     assigned_at: u32,
+    /// When it was last captured or its address taken; 0 for never.
+    exposed_at: u32,
     captured: bool,
     never_copy: bool,
     shared: bool,
 }
 
 impl Variables {
-    fn tick(&mut self) -> u32 {
+    pub(crate) fn tick(&mut self) -> u32 {
         self.clock += 1;
         self.clock
     }
@@ -79,6 +81,10 @@ impl Variables {
         self.all[var.0 as usize].shared
     }
 
+    pub(crate) fn is_exposed_since(&self, var: Var, time: u32) -> bool {
+        self.all[var.0 as usize].exposed_at > time
+    }
+
     pub(crate) fn mark_shared(&self, funcs: &mut [Func]) {
         for &(func, local) in self.all.iter().filter(|variable| variable.shared).flat_map(|variable| &variable.locals) {
             funcs[func as usize].locals[local.0 as usize].address_taken = true;
@@ -88,6 +94,7 @@ impl Variables {
     fn capture(&mut self, var: Var) {
         let variable = &mut self.all[var.0 as usize];
         let outermost = self.repeating.get(self.repeating.partition_point(|&start| start < variable.declared_at));
+        variable.exposed_at = self.clock + 1;
         variable.captured = true;
         variable.shared |= variable.never_copy || outermost.is_some_and(|&start| variable.assigned_at > start);
     }
@@ -102,6 +109,7 @@ impl Builder<'_> {
             locals: Vec::new(),
             declared_at: now,
             assigned_at: now,
+            exposed_at: 0,
             captured: false,
             never_copy: is_large(ty),
             shared: false,
@@ -211,6 +219,7 @@ impl Builder<'_> {
     pub(crate) fn address_of(&mut self, place: Expr, pos: Pos) -> Expr {
         if let Some(var) = self.owner(&place) {
             self.variables.get(var).shared = true;
+            self.variables.get(var).exposed_at = self.variables.tick();
         }
         self.node(self.type_of(&place).pointer(), pos, ExprKind::AddrOf(place.into()))
     }
