@@ -30,7 +30,9 @@ func main() {
 fn module(files: &[(&str, &str)]) -> TempDir {
     let dir = tempfile::Builder::new().prefix("mön ster").tempdir().expect("a temporary folder");
     for (name, text) in [("go.mod", "module demo\n\ngo 1.27\n")].iter().chain(files) {
-        fs::write(dir.path().join(name), text).expect("a written file");
+        let path = dir.path().join(name);
+        fs::create_dir_all(path.parent().expect("a folder")).expect("a folder");
+        fs::write(path, text).expect("a written file");
     }
     dir
 }
@@ -85,6 +87,40 @@ fn tests_pass_fail_and_are_vetted() {
     assert!(code == Some(1) && text.contains("it_test.go:6: wrong"), "{text}");
     let (code, text) = test("t.Logf(\"%d\", \"text\")");
     assert!(code == Some(1) && text.contains("wrong type string"), "{text}");
+}
+
+#[test]
+fn a_type_is_the_same_through_every_import() {
+    let files = [
+        ("a/a.go", "package a\ntype List[T any] struct{ Next *List[T]; value T }\nfunc (l *List[T]) Get() T { return l.value }\n"),
+        ("b/b.go", "package b\nimport \"demo/a\"\nvar Ints a.List[int]\n"),
+        ("c/c.go", "package c\nimport \"demo/a\"\nfunc First[E any](l *a.List[E]) E { return l.Get() }\n"),
+        ("m.go", "package m\nimport (\n\"demo/b\"\n\"demo/c\"\n)\nvar N int = c.First(b.Ints.Next) + b.Ints.Get()\n"),
+    ];
+    assert_eq!(outcome(gobeast(module(&files).path()).arg("build")), (Some(0), String::new()));
+}
+
+#[test]
+fn vet_reads_the_declarations_of_imports() {
+    let library = "package lib
+const Huge, Third, Imaginary = 1e5000, 1.0 / 3, 2 + 3i
+type Number interface{ ~int | ~float64 }
+type Box[T Number] struct{ V T }
+func (b Box[T]) Map[U Number](f func(T) U) Box[U] { return Box[U]{f(b.V)} }
+func (b *Box[E]) Get() E { return b.V }
+type Boxes[T Number] = []Box[T]
+func Clone[S ~[]E, E comparable](s S) S { return s }
+";
+    let user = "package m
+import \"demo/lib\"
+var _ [lib.Huge / 1e4999 * lib.Third * 3]int = [10]int{}
+var _ [imag(lib.Imaginary)]int = [3]int{}
+var box = lib.Clone(lib.Boxes[int]{})[0].Map(func(int) float64 { return 0 })
+var _ float64 = box.Get()
+func F() { box.V = box.V }
+";
+    let (code, text) = outcome(gobeast(module(&[("lib/lib.go", library), ("m.go", user)]).path()).arg("vet"));
+    assert_eq!((code, &*text), (Some(1), "m.go:7:12: self-assignment of box.V\n"));
 }
 
 #[test]
