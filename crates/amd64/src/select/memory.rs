@@ -125,7 +125,7 @@ impl Isel<'_, '_> {
         let strategy = match size {
             0 => return,
             _ if size <= if from.is_some() { MAX_UNROLLED_COPY } else { MAX_UNROLLED_ZERO } => Strategy::Unrolled,
-            ..=MAX_LOOPED => Strategy::Loop,
+            1..=MAX_LOOPED => Strategy::Loop,
             _ => Strategy::Repeat,
         };
         let (to, from) = (self.block_address(to, strategy), from.map(|from| self.block_address(from, strategy)));
