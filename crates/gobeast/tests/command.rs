@@ -90,6 +90,14 @@ fn tests_pass_fail_and_are_vetted() {
 }
 
 #[test]
+fn measures_coverage() {
+    let code = "package demo\n\nfunc sign(x int) int {\n\tif x < 0 {\n\t\treturn -1\n\t}\n\treturn 1\n}\n";
+    let test = "package demo\n\nimport \"testing\"\n\nfunc TestSign(*testing.T) { sign(1) }\n";
+    let text = output(gobeast(module(&[("it.go", code), ("it_test.go", test)]).path()).args(["test", "-cover"]));
+    assert!(text.contains("coverage: 66.7% of statements"), "{text}");
+}
+
+#[test]
 fn a_type_is_the_same_through_every_import() {
     let files = [
         ("a/a.go", "package a\ntype List[T any] struct{ Next *List[T]; value T }\nfunc (l *List[T]) Get() T { return l.value }\n"),
