@@ -35,6 +35,15 @@ pub use checked::{
     Builtin, Checked, ConstantId, Entity, EntityId, EntityKind, FuncInfo, Initializer, Mode, Selected, SelectionKind,
 };
 
+/// Where a package comes from, which decides the directives that it may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    User,
+    /// The standard library, outside the runtime.
+    Std,
+    Runtime,
+}
+
 pub struct Config<'a> {
     /// The package's path in symbol names: its import path, or `main`.
     pub path: Name,
@@ -42,6 +51,7 @@ pub struct Config<'a> {
     pub lang: GoVersion,
     /// The package has no assembly or C, so a function without a body needs a linkname.
     pub complete: bool,
+    pub origin: Origin,
     /// Finds a package by the path in an import declaration. It is never asked for `unsafe`.
     pub importer: &'a mut dyn FnMut(&str) -> Result<&'static types::Package, String>,
 }
@@ -53,6 +63,7 @@ pub fn check<'a>(syntax: &'a syntax::Package, mut config: Config<'_>) -> Result<
     checker.resolve_package();
     checker.check_bodies();
     checker.check_directives(config.complete);
+    checker.check_privileges(&syntax.file_table, config.origin);
     checker.report_unused_imports();
     checker.check_instantiation_cycles();
     let init_order = checker.init_order();

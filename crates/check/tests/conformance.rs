@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gobeast_check::{Config, check};
+use gobeast_check::{Config, Origin, check};
 use support::Packages;
 use syntax::GoVersion;
 
@@ -77,7 +77,7 @@ fn disagreements(case: &Path, packages: &Packages) -> Vec<String> {
     let is_parsed = errors.is_empty();
     if is_parsed {
         let importer = &mut |path: &str| packages.get(path).copied().ok_or_else(|| "not found".to_owned());
-        errors = check(&syntax, Config { path: "p".into(), lang, complete: false, importer }).err().unwrap_or_default();
+        errors = check(&syntax, Config { path: "p".into(), lang, complete: false, origin: Origin::Std, importer }).err().unwrap_or_default();
     }
     // The files may call `assert` and `trace`, and leave out the bodies of generic functions.
     let is_tolerated = |message: &str| {

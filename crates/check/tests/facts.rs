@@ -1,6 +1,6 @@
 //! What the checker concludes about valid code: constant values, types and the order of initialization.
 
-use gobeast_check::{Checked, Config, check};
+use gobeast_check::{Checked, Config, Origin, check};
 use syntax::GoVersion;
 use types::ObjectKind;
 
@@ -8,7 +8,7 @@ fn checked(declarations: &str) -> Checked<'static> {
     let syntax = Box::leak(Box::<syntax::Package>::default());
     syntax.parse_file("a.go", format!("package p; {declarations}").into()).unwrap();
     let importer = &mut |_: &str| Err(String::new());
-    check(syntax, Config { path: "p".into(), lang: GoVersion::LATEST, complete: false, importer }).unwrap()
+    check(syntax, Config { path: "p".into(), lang: GoVersion::LATEST, complete: false, origin: Origin::User, importer }).unwrap()
 }
 
 #[test]
@@ -81,4 +81,10 @@ fn variables_wait_for_what_they_mention() {
     );
     let names = checked.init_order.iter().flat_map(|step| &step.targets).map(|&id| checked.entity(id).name.as_str());
     assert_eq!(names.collect::<String>(), "ecdfbag");
+}
+
+#[test]
+fn a_signature_may_measure_a_variable_that_holds_the_function() {
+    let checked = checked(r#"import "unsafe"; func g() (r [unsafe.Sizeof(x)]int) { return }; var x = g"#);
+    assert_eq!(checked.package.lookup("x".into()).unwrap().ty.to_string(), "func() [8]int");
 }

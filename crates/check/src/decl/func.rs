@@ -8,6 +8,8 @@ use crate::{EntityId, FuncInfo};
 
 impl<'a> Checker<'a> {
     pub(super) fn resolve_func(&mut self, id: EntityId, decl: &'a FuncDecl) {
+        // What a signature mentions has no bearing on the order of initialization.
+        let owner = self.env.owner.take();
         let receiver = decl.recv.as_ref().map(|field| self.receiver(&field.ty).unwrap_or(invalid()));
         let receiver_params = self.env.type_params.clone();
         let params = self.define_type_params(decl.type_params.iter().flat_map(|field| field.names.iter().copied()));
@@ -31,6 +33,7 @@ impl<'a> Checker<'a> {
             }
         }
         self.tables.funcs.insert(decl.name.id, FuncInfo { ty, receiver, receiver_params, params });
+        self.env.owner = owner;
         let receiver = decl.recv.as_ref().and_then(|field| field.names.first().copied()).zip(receiver);
         match &decl.body {
             Some(block) => self.bodies.push(Body { env: self.env.clone(), receiver, syntax: &decl.ty, ty, block }),

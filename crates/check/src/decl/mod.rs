@@ -5,6 +5,7 @@ mod directives;
 mod func;
 mod import;
 mod init_order;
+mod privileges;
 mod type_decl;
 mod value;
 

@@ -8,7 +8,7 @@ use types::{Basic, Constant, Type};
 use super::Operand;
 use super::builtin::slice_elem;
 use crate::checked::Link;
-use crate::checker::{Check, Checker};
+use crate::checker::{Check, Checker, Progress, Source};
 use crate::typing::type_set::common;
 use crate::{Builtin, EntityKind, Mode, SelectionKind};
 
@@ -39,7 +39,7 @@ impl<'a> Checker<'a> {
                     .and_then(|entity| entity.ty.decl())
                     .is_some_and(|decl| self.methods.contains_key(&(decl, member.name))),
                 ExprKind::Index(operand, _) => is_func(operand),
-                _ => is_func(arg),
+                _ => is_func(arg) || self.is_unresolved_copy_of_func(arg),
             };
         if postpones {
             let env = self.env.clone();
@@ -50,6 +50,17 @@ impl<'a> Checker<'a> {
             });
         }
         postpones
+    }
+
+    /// Whether `arg` names a variable declared as `var x = f`, where `f` is a function, and `x` has no type yet.
+    fn is_unresolved_copy_of_func(&self, arg: &Expr) -> bool {
+        let copied = || {
+            let detail = self.detail(self.find(arg.as_ident()?.name)?);
+            let Source::Var { spec, index } = detail.source else { return None };
+            let value = spec.values.get(index).filter(|_| spec.ty.is_none() && detail.progress == Progress::Waiting)?;
+            self.package_scope.get(&value.unparen().as_ident()?.name)
+        };
+        copied().is_some_and(|&id| matches!(self.entity(id).kind, EntityKind::Func(_)))
     }
 
     pub(super) fn offset_of(&mut self, expr: &'a Expr, arg: &'a Expr) -> Check<Operand<'a>> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::Command;
 
-use gobeast_check::{Checked, Config, check};
+use gobeast_check::{Checked, Config, Origin, check};
 use serde::Deserialize;
 use syntax::GoVersion;
 
@@ -53,7 +53,7 @@ pub(crate) fn check_listed(args: &[&str], mut inspect: impl FnMut(&syntax::Packa
         };
         // A variant built for a test is listed as `path [path.test]`.
         let path = listed.import_path.split(' ').next().unwrap().into();
-        match parsed.and_then(|()| check(&syntax, Config { path, lang: GoVersion::LATEST, complete: false, importer }))
+        match parsed.and_then(|()| check(&syntax, Config { path, lang: GoVersion::LATEST, complete: false, origin: Origin::Runtime, importer }))
         {
             Ok(checked) => {
                 inspect(&syntax, &checked);

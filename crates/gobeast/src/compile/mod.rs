@@ -45,7 +45,8 @@ pub(crate) fn run(args: &[String]) -> Result<(), Failure> {
 
     let imports = options.importcfg.map(ImportConfig::read).transpose()?.unwrap_or_default();
     let importer = &mut importer(&imports);
-    let config = check::Config { path: options.path, lang: options.lang, complete: options.complete, importer };
+    let Options { path, lang, complete, .. } = options;
+    let config = check::Config { path, lang, complete, origin: options.origin(), importer };
     let checked = check::check(&source, config).map_err(|errors| report(&source, errors))?;
 
     let embed: EmbedConfig = options.embedcfg.map(files::read_json).transpose()?.unwrap_or_default();

@@ -87,6 +87,14 @@ impl<'a> Options<'a> {
         }
         Ok(options)
     }
+
+    pub(super) fn origin(&self) -> check::Origin {
+        match self.stored.std {
+            false => check::Origin::User,
+            true if archive::is_runtime_package(&self.path) => check::Origin::Runtime,
+            true => check::Origin::Std,
+        }
+    }
 }
 
 fn language(text: &str) -> Result<GoVersion, Failure> {
