@@ -46,15 +46,8 @@ pub struct Options {
     pub shared: bool,
     /// `-std`
     pub std: bool,
-    /// From `-coveragecfg`.
-    pub coverage: Option<CoverageVars>,
-}
-
-/// The variables that the cover tool has added to a package. The linker keeps them in sections of their own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct CoverageVars {
-    pub counter_prefix: Name,
-    pub pkg_id: Name,
+    /// How the names of the cover tool's counters begin. The linker keeps them in a section of their own.
+    pub counter_prefix: Option<Name>,
 }
 
 /// A function that the package's assembly defines.

@@ -20,12 +20,10 @@ impl Builder<'_> {
             VarInit::Embed(files) => writer.embedded(&mut image, ty, files),
         }
         let mut symbol = self.variable(image, id, ty);
-        if let Some(coverage) = self.world.package(decl.pkg).options.coverage {
-            if decl.name == coverage.pkg_id {
-                symbol.section = Section::CoverageAuxVar;
-            } else if decl.name.starts_with(&*coverage.counter_prefix) {
-                (symbol.section, symbol.align) = (Section::CoverageCounter, ty.align() as u32);
-            }
+        // The cover tool's other variables share the prefix, but are not arrays of counters.
+        let prefix = self.world.package(decl.pkg).options.counter_prefix;
+        if prefix.is_some_and(|prefix| decl.name.starts_with(&*prefix)) && ty.elem() == Some(Basic::Uint32.ty()) {
+            (symbol.section, symbol.align) = (Section::CoverageCounter, ty.align() as u32);
         }
         symbol
     }

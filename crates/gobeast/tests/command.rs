@@ -100,7 +100,10 @@ fn measures_coverage() {
 #[test]
 fn a_type_is_the_same_through_every_import() {
     let files = [
-        ("a/a.go", "package a\ntype List[T any] struct{ Next *List[T]; value T }\nfunc (l *List[T]) Get() T { return l.value }\n"),
+        (
+            "a/a.go",
+            "package a\ntype List[T any] struct{ Next *List[T]; value T }\nfunc (l *List[T]) Get() T { return l.value }\n",
+        ),
         ("b/b.go", "package b\nimport \"demo/a\"\nvar Ints a.List[int]\n"),
         ("c/c.go", "package c\nimport \"demo/a\"\nfunc First[E any](l *a.List[E]) E { return l.Get() }\n"),
         ("m.go", "package m\nimport (\n\"demo/b\"\n\"demo/c\"\n)\nvar N int = c.First(b.Ints.Next) + b.Ints.Get()\n"),
@@ -111,7 +114,7 @@ fn a_type_is_the_same_through_every_import() {
 #[test]
 fn vet_reads_the_declarations_of_imports() {
     let library = "package lib
-const Huge, Third, Imaginary = 1e5000, 1.0 / 3, 2 + 3i
+const Huge, Third, Imaginary, Whole = 1e5000, 1.0 / 3, 2 + 3i, 1e300
 type Number interface{ ~int | ~float64 }
 type Box[T Number] struct{ V T }
 func (b Box[T]) Map[U Number](f func(T) U) Box[U] { return Box[U]{f(b.V)} }
@@ -124,7 +127,7 @@ import \"demo/lib\"
 var _ [lib.Huge / 1e4999 * lib.Third * 3]int = [10]int{}
 var _ [imag(lib.Imaginary)]int = [3]int{}
 var box = lib.Clone(lib.Boxes[int]{})[0].Map(func(int) float64 { return 0 })
-var _ float64 = box.Get()
+var _, _ float64 = box.Get(), -lib.Whole
 func F() { box.V = box.V }
 ";
     let (code, text) = outcome(gobeast(module(&[("lib/lib.go", library), ("m.go", user)]).path()).arg("vet"));

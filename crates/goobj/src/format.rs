@@ -62,7 +62,6 @@ impl Section {
             Self::Bss => 9,
             Self::NoPtrBss => 10,
             Self::CoverageCounter => 23,
-            Self::CoverageAuxVar => 24,
         }
     }
 }

@@ -48,7 +48,6 @@ pub enum Section {
     Bss,
     NoPtrBss,
     CoverageCounter,
-    CoverageAuxVar,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -123,7 +123,7 @@ impl Writer<'_> {
             self.ty(&mut out, object.ty);
         }
         if let ObjectKind::Const(value) = &object.kind {
-            self.constant(&mut out, value);
+            self.constant(&mut out, value, object.ty);
         }
         self.finish(index, out, dictionary);
         index
@@ -342,26 +342,33 @@ impl Writer<'_> {
         }
     }
 
-    fn constant(&mut self, out: &mut Element, value: &Constant) {
-        out.flag(matches!(value, Constant::Complex(_)));
-        self.scalar(out, value);
+    fn constant(&mut self, out: &mut Element, value: &Constant, ty: Type) {
+        let is_complex = ty.is(Basic::is_complex);
+        out.flag(is_complex);
+        for part in [value.real()].into_iter().chain(is_complex.then(|| value.imag())) {
+            self.scalar(out, part, ty.is(Basic::is_integer));
+        }
     }
 
-    fn scalar(&mut self, out: &mut Element, value: &Constant) {
+    fn scalar(&mut self, out: &mut Element, value: &Constant, is_integer: bool) {
         match value {
+            // Readers limit the size of an integer, but not of a fraction that happens to be whole.
+            Constant::Int(value) if !is_integer => self.ratio(out, value, &IBig::ONE),
             Constant::Bool(value) => _ = out.number(ValueTag::Bool as u64).flag(*value),
             Constant::String(bytes) => self.sections.string(out.number(ValueTag::String as u64), bytes),
             Constant::Int(value) => self.integer(out.number(ValueTag::Int as u64), value),
-            Constant::Ratio(value) => {
-                self.integer(out.number(ValueTag::Ratio as u64), value.numerator());
-                self.integer(out, &value.denominator().clone().into());
-            }
+            Constant::Ratio(value) => self.ratio(out, value.numerator(), &value.denominator().clone().into()),
             Constant::Float(value) => {
                 let text = format!("{:#x}p{}", value.repr().significand(), value.repr().exponent());
                 self.sections.string(out.number(ValueTag::Float as u64), text.as_bytes());
             }
-            Constant::Complex(parts) => [&parts.0, &parts.1].into_iter().for_each(|part| self.scalar(out, part)),
+            Constant::Complex(_) => unreachable!("the parts of a complex number are real"),
         }
+    }
+
+    fn ratio(&mut self, out: &mut Element, numerator: &IBig, denominator: &IBig) {
+        self.integer(out.number(ValueTag::Ratio as u64), numerator);
+        self.integer(out, denominator);
     }
 
     fn integer(&mut self, out: &mut Element, value: &IBig) {

@@ -1,6 +1,5 @@
 //! Reads what the cover tool says about the variables that it has added to a package.
 
-use archive::CoverageVars;
 use base::Name;
 use serde::Deserialize;
 use treegen::Coverage;
@@ -28,7 +27,8 @@ struct Config {
     counter_granularity: String,
 }
 
-pub(super) fn read(path: &str, package: Name) -> Result<(Coverage, CoverageVars), Failure> {
+/// Also gives the prefix of the counters' names.
+pub(super) fn read(path: &str, package: Name) -> Result<(Coverage, Name), Failure> {
     let config: Config = files::read_json(path)?;
     let invalid = |value: &str| Failure::io("read", path, format!("unexpected value {value:?}"));
     let number = |names: &str, value: &str| names.split(' ').zip(1..).find(|&(name, _)| name == value).map(|(_, n)| n);
@@ -42,6 +42,5 @@ pub(super) fn read(path: &str, package: Name) -> Result<(Coverage, CoverageVars)
         mode: setting("set count atomic regonly testmain", &config.counter_mode)?,
         granularity: setting("perblock perfunc", &config.counter_granularity)?,
     };
-    let vars = CoverageVars { counter_prefix: config.counter_prefix.into(), pkg_id: coverage.pkg_id_var };
-    Ok((coverage, vars))
+    Ok((coverage, config.counter_prefix.into()))
 }

@@ -53,7 +53,7 @@ pub(crate) fn run(args: &[String]) -> Result<(), Failure> {
     let read =
         &|name: &str| std::fs::read(embed.files.get(name).map_or(name, String::as_str)).map_err(|e| e.to_string());
     let coverage = options.coveragecfg.map(|path| coverage::read(path, options.path)).transpose()?;
-    options.stored.coverage = coverage.as_ref().map(|(_, vars)| *vars);
+    options.stored.counter_prefix = coverage.as_ref().map(|&(_, prefix)| prefix);
     let config = treegen::Config {
         files: source.file_table.iter().map(|file| paths::recorded_path(&file.path, options.trimpath).into()).collect(),
         embeds: treegen::Embeds { patterns: &embed.patterns, read },
