@@ -17,7 +17,13 @@ fn world(packages: &[(&str, &str)]) -> World {
         let mut source = syntax::Package::default();
         source.parse_file("p.go", format!("package p\nimport _ \"unsafe\"\n{declarations}\n").into_bytes()).unwrap();
         let importer = &mut |_: &str| Err("no imports".to_owned());
-        let config = check::Config { path: path.into(), lang: syntax::GoVersion::LATEST, complete: false, importer };
+        let config = check::Config {
+            path: path.into(),
+            lang: syntax::GoVersion::LATEST,
+            complete: false,
+            origin: check::Origin::User,
+            importer,
+        };
         let checked = check::check(&source, config).unwrap_or_else(|errors| panic!("{errors:?}"));
         let embeds = treegen::Embeds { patterns: &BTreeMap::new(), read: &|_| Err("no files".to_owned()) };
         let config = treegen::Config { files: vec!["p.go".into()], embeds, coverage: None };

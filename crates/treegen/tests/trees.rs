@@ -9,7 +9,13 @@ fn lower(declarations: &str) -> Output {
     let mut source = syntax::Package::default();
     source.parse_file("p.go", format!("package p\n{declarations}\n").into_bytes()).unwrap();
     let importer = &mut |_: &str| Err("no imports".to_owned());
-    let config = check::Config { path: "p".into(), lang: syntax::GoVersion::LATEST, complete: false, importer };
+    let config = check::Config {
+        path: "p".into(),
+        lang: syntax::GoVersion::LATEST,
+        complete: false,
+        origin: check::Origin::User,
+        importer,
+    };
     let checked = check::check(&source, config).unwrap_or_else(|errors| panic!("{errors:?}"));
     let embeds = Embeds { patterns: &BTreeMap::new(), read: &|_| Err("no files".to_owned()) };
     generate(&source, &checked, Config { files: vec!["p.go".into()], embeds, coverage: None }).unwrap()
