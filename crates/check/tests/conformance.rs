@@ -77,7 +77,9 @@ fn disagreements(case: &Path, packages: &Packages) -> Vec<String> {
     let is_parsed = errors.is_empty();
     if is_parsed {
         let importer = &mut |path: &str| packages.get(path).copied().ok_or_else(|| "not found".to_owned());
-        errors = check(&syntax, Config { path: "p".into(), lang, complete: false, origin: Origin::Std, importer }).err().unwrap_or_default();
+        errors = check(&syntax, Config { path: "p".into(), lang, complete: false, origin: Origin::Std, importer })
+            .err()
+            .unwrap_or_default();
     }
     // The files may call `assert` and `trace`, and leave out the bodies of generic functions.
     let is_tolerated = |message: &str| {

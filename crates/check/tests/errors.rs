@@ -12,7 +12,8 @@ fn messages(name: &str, source: Vec<u8>) -> String {
     let run = move || {
         let mut syntax = syntax::Package::default();
         let importer = &mut |_: &str| Err("no such package".to_owned());
-        let config = Config { path: "p".into(), lang: GoVersion::LATEST, complete: true, origin: Origin::User, importer };
+        let config =
+            Config { path: "p".into(), lang: GoVersion::LATEST, complete: true, origin: Origin::User, importer };
         let result = syntax.parse_file(&name, source).and_then(|()| check(&syntax, config).map(drop));
         let errors = result.err().unwrap_or_default();
         errors.iter().map(|error| format!("{}: {}\n", syntax.describe(error.pos), error.message)).collect()

@@ -8,7 +8,8 @@ fn checked(declarations: &str) -> Checked<'static> {
     let syntax = Box::leak(Box::<syntax::Package>::default());
     syntax.parse_file("a.go", format!("package p; {declarations}").into()).unwrap();
     let importer = &mut |_: &str| Err(String::new());
-    check(syntax, Config { path: "p".into(), lang: GoVersion::LATEST, complete: false, origin: Origin::User, importer }).unwrap()
+    check(syntax, Config { path: "p".into(), lang: GoVersion::LATEST, complete: false, origin: Origin::User, importer })
+        .unwrap()
 }
 
 #[test]

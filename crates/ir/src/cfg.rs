@@ -41,15 +41,18 @@ impl Cfg {
     }
 
     /// One entry for each edge from a reachable block, in the order of [`Cfg::order`].
+    #[inline]
     pub fn preds(&self, block: Block) -> &[Block] {
         &self.preds[block]
     }
 
+    #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.rank[block] != 0
     }
 
     /// Increases along [`Cfg::order`].
+    #[inline]
     pub fn rank(&self, block: Block) -> u32 {
         self.rank[block]
     }

@@ -50,11 +50,13 @@ impl Dominators {
         Self { parent, span, preorder }
     }
 
+    #[inline]
     pub fn parent(&self, block: Block) -> Option<Block> {
         self.parent[block]
     }
 
     /// A block dominates itself. Both must be reachable.
+    #[inline]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         (self.span[a].0..self.span[a].1).contains(&self.span[b].0)
     }

@@ -131,6 +131,7 @@ impl Exit {
         Self { kind: ExitKind::Jump, args: Values::new(), edges: SmallVec::from_iter([edge]), loc }
     }
 
+    #[inline]
     pub fn successors(&self) -> impl DoubleEndedIterator<Item = Block> {
         self.edges.iter().map(|edge| edge.to)
     }
@@ -183,6 +184,7 @@ impl Function {
     }
 
     /// Makes an instruction that is in no block yet.
+    #[inline]
     pub fn make(&mut self, op: Op, ty: Ty, args: &[Value], loc: Loc) -> Value {
         self.values.push(Inst { op, ty, args: args.into(), loc })
     }
@@ -205,11 +207,13 @@ impl Function {
         self.constant(Op::Addr(sym, 0), Ty::Ptr)
     }
 
+    #[inline]
     pub fn as_const(&self, value: Value) -> Option<i64> {
         if let Op::Const(bits) = self[value].op { Some(bits) } else { None }
     }
 
     /// Splits an address into a base and a constant offset from it.
+    #[inline]
     pub fn base_and_offset(&self, mut address: Value) -> (Value, i64) {
         let mut offset = 0i64;
         while self[address].op == Op::PtrAdd
@@ -222,6 +226,7 @@ impl Function {
     }
 
     /// The value that an address is derived from by any offsets, and so the object that it points into.
+    #[inline]
     pub fn root(&self, mut address: Value) -> Value {
         while matches!(self[address].op, Op::PtrAdd | Op::Copy) {
             address = self[address].args[0];
@@ -246,6 +251,7 @@ impl Function {
     }
 
     /// Makes `value` stand for `replacement` from now on.
+    #[inline]
     pub fn replace(&mut self, value: Value, replacement: Value) {
         let inst = &mut self.values[value];
         inst.op = Op::Copy;
@@ -253,6 +259,7 @@ impl Function {
         inst.args.push(replacement);
     }
 
+    #[inline]
     pub fn resolve(&self, mut value: Value) -> Value {
         while self[value].op == Op::Copy {
             value = self[value].args[0];
@@ -261,6 +268,7 @@ impl Function {
     }
 
     /// Makes the operands of one instruction skip copies.
+    #[inline]
     pub fn resolve_args(&mut self, value: Value) {
         for index in 0..self[value].args.len() {
             self[value].args[index] = self.resolve(self[value].args[index]);
@@ -311,12 +319,14 @@ impl Function {
 impl Index<Value> for Function {
     type Output = Inst;
 
+    #[inline]
     fn index(&self, value: Value) -> &Inst {
         &self.values[value]
     }
 }
 
 impl IndexMut<Value> for Function {
+    #[inline]
     fn index_mut(&mut self, value: Value) -> &mut Inst {
         &mut self.values[value]
     }
@@ -325,12 +335,14 @@ impl IndexMut<Value> for Function {
 impl Index<Block> for Function {
     type Output = BlockData;
 
+    #[inline]
     fn index(&self, block: Block) -> &BlockData {
         &self.blocks[block]
     }
 }
 
 impl IndexMut<Block> for Function {
+    #[inline]
     fn index_mut(&mut self, block: Block) -> &mut BlockData {
         &mut self.blocks[block]
     }

@@ -34,6 +34,7 @@ impl Ty {
         }
     }
 
+    #[inline]
     pub fn bytes(self) -> u32 {
         match self {
             Self::Void | Self::Tuple => 0,
@@ -44,25 +45,30 @@ impl Ty {
         }
     }
 
+    #[inline]
     pub fn bits(self) -> u32 {
         self.bytes() * 8
     }
 
+    #[inline]
     pub fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }
 
+    #[inline]
     pub fn is_int(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
     /// The low bits of `value` that fit this type, sign-extended: the form in which constants are kept.
+    #[inline]
     pub fn wrap(self, value: i64) -> i64 {
         let unused = 64 - self.bits();
         value.wrapping_shl(unused).wrapping_shr(unused)
     }
 
     /// The low bits of `value` that fit this type, zero-extended.
+    #[inline]
     pub fn unsigned(self, value: i64) -> u64 {
         let unused = 64 - self.bits();
         (value as u64).wrapping_shl(unused).wrapping_shr(unused)
@@ -377,6 +383,7 @@ pub enum Effect {
 }
 
 impl Op {
+    #[inline]
     pub fn effect(self) -> Effect {
         use Op::*;
         match self {
@@ -412,11 +419,13 @@ impl Op {
     }
 
     /// Whether an unused instruction must stay.
+    #[inline]
     pub fn has_side_effect(self) -> bool {
         matches!(self.effect(), Effect::Checks | Effect::Writes)
     }
 
     /// Whether lowering must replace it.
+    #[inline]
     pub fn is_high_level(self) -> bool {
         use Op::*;
         matches!(
@@ -434,10 +443,12 @@ impl Op {
     }
 
     /// Whether it belongs to no block, and so is available everywhere.
+    #[inline]
     pub fn is_constant(self) -> bool {
         matches!(self, Self::Const(_) | Self::Addr(..))
     }
 
+    #[inline]
     pub fn is_commutative(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | And | Or | Xor | MulHigh | UMulHigh | Cmp(Cond::Eq | Cond::Ne))

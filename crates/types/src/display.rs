@@ -145,7 +145,12 @@ impl Printer {
         if field.embedded {
             // A field embedded through an alias has a name of its own.
             let target = if let Kind::Pointer(target) = field.ty.kind() { *target } else { field.ty };
-            let implied = target.decl().is_some_and(|decl| Ident::new(decl.name(), decl.pkg()) == field.ident);
+            let implied = match (target.kind(), qualified) {
+                (Kind::Named(decl, _), true) => Ident::new(decl.name(), decl.pkg()) == field.ident,
+                (Kind::Named(decl, _), false) => decl.name() == field.ident.name,
+                (Kind::Basic(basic), false) => field.ident.name == basic.name(),
+                _ => false,
+            };
             if !implied && !self.is_source() {
                 self.ident(field.ident, qualified).text(" = ");
             }

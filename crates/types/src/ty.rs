@@ -247,6 +247,7 @@ impl Type {
         decl.ty()
     }
 
+    #[inline]
     pub fn kind(self) -> &'static Kind {
         &self.0.get().kind
     }
@@ -268,6 +269,7 @@ impl Type {
     }
 
     /// The kind of the underlying type.
+    #[inline]
     pub fn under(self) -> &'static Kind {
         self.underlying().kind()
     }

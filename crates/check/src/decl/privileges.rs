@@ -15,7 +15,8 @@ impl Checker<'_> {
             let path = file_table[file.index as usize].path;
             let is_generated = path.rsplit('/').next().is_some_and(|name| name.starts_with("_cgo_"));
             let allows_cgo = is_generated || origin != Origin::User;
-            let funcs = file.decls.iter().filter_map(|decl| if let Decl::Func(func) = decl { Some(func) } else { None });
+            let funcs =
+                file.decls.iter().filter_map(|decl| if let Decl::Func(func) = decl { Some(func) } else { None });
             for pragma in funcs.flat_map(|func| &func.pragmas).chain(&file.cgo_pragmas) {
                 if let Some(place) = required_place(pragma, origin, allows_cgo) {
                     report!(self, pragma.pos, "//go:{} only allowed in {place}", pragma.verb);

@@ -53,8 +53,9 @@ pub(crate) fn check_listed(args: &[&str], mut inspect: impl FnMut(&syntax::Packa
         };
         // A variant built for a test is listed as `path [path.test]`.
         let path = listed.import_path.split(' ').next().unwrap().into();
-        match parsed.and_then(|()| check(&syntax, Config { path, lang: GoVersion::LATEST, complete: false, origin: Origin::Runtime, importer }))
-        {
+        match parsed.and_then(|()| {
+            check(&syntax, Config { path, lang: GoVersion::LATEST, complete: false, origin: Origin::Runtime, importer })
+        }) {
             Ok(checked) => {
                 inspect(&syntax, &checked);
                 packages.insert(listed.import_path, Box::leak(Box::new(checked.package)));

@@ -42,6 +42,9 @@ pub(super) fn analyze<'a>(
         func[block].insts.iter().enumerate().for_each(|(index, &inst)| this.visit(block, index, inst));
         this.visit_exit(block);
     }
+    for &param in cfg.order[1..].iter().flat_map(|&block| &func[block].params) {
+        this.sources[param].into_iter().for_each(|join| this.graph.widen_join(join.place));
+    }
     this.solve(&cfg)
 }
 

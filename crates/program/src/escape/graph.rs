@@ -39,6 +39,18 @@ impl Graph {
         }
     }
 
+    /// Where a join chooses between an object's address and a pointer that is stored in that object, lets the object
+    /// hold either. That is what gc concludes from the one variable that the source has for both, and the standard
+    /// library's tests count the allocation that follows from it.
+    pub(super) fn widen_join(&mut self, join: Place) {
+        let inputs = self.inflows[join].clone();
+        for object in inputs.iter().filter(|input| input.derefs == -1 && inputs.len() == 2) {
+            if inputs.iter().any(|other| other.derefs == 0 && self.inflows[object.place].contains(other)) {
+                self.flow(object.place, *object);
+            }
+        }
+    }
+
     /// For each place that reaches one of the roots, the fewest dereferences on the way; -1 if its address does.
     pub(super) fn reaching(&self, roots: impl IntoIterator<Item = Place>) -> base::HashMap<Place, i8> {
         let mut work: Vec<_> = roots.into_iter().collect();
