@@ -124,6 +124,10 @@ pub(crate) struct Checker<'a> {
     /// Parallel to [`Tables::entities`].
     pub(crate) details: Vec<Detail<'a>>,
     errors: Vec<Diagnostic>,
+    /// Types too large to exist. These are reported only if nothing else is, since they are rarely the cause.
+    pub(crate) oversized: Vec<Diagnostic>,
+    /// The declarations that an error about a cycle has named.
+    pub(crate) in_reported_cycle: HashSet<EntityId>,
     /// While set, errors go here and not where they are found.
     pub(crate) error_pos: Option<Pos>,
     pub(crate) env: Env,
@@ -168,11 +172,15 @@ impl<'a> Checker<'a> {
         let mut checker = Self { files: &syntax.files, pkg: Pkg { path: config.path, name }, ..Self::default() };
         checker.tables.nodes = vec![Node { ty: invalid(), mode: Mode::None, link: Link::None }; node_count];
         checker.visited = vec![false; node_count];
+        checker.errors = syntax.files.iter().flat_map(|file| file.flaws.clone()).collect();
         checker.declare_universe();
         checker
     }
 
     pub(crate) fn finish(mut self, init_order: Vec<Initializer<'a>>) -> Result<Checked<'a>, Vec<Diagnostic>> {
+        if self.errors.is_empty() {
+            self.errors = std::mem::take(&mut self.oversized);
+        }
         if !self.errors.is_empty() {
             self.errors.sort_by_key(|error| error.pos);
             self.errors.dedup_by_key(|error| (error.pos, error.message.clone()));

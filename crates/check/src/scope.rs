@@ -123,6 +123,8 @@ impl<'a> Checker<'a> {
         self.node_mut(ident.id).link = Link::Uses(id);
         self.detail_mut(id).used = true;
         match self.detail(id).source {
+            // A package's name is of use only before a selector.
+            Source::Import(_) if matches!(self.entity(id).kind, EntityKind::Package) => {}
             Source::Import(index) => self.imports[index].used = true,
             Source::Const { .. } | Source::Var { .. } | Source::Func(_) => self.mention(id),
             Source::None if self.is_predeclared(id) && matches!(&*ident.name, "any" | "comparable") => {

@@ -3,7 +3,7 @@
 //! A node's `pos` is the one that tracebacks show, which is not always its first token: see [`ExprKind`] and
 //! [`Stmt`].
 
-use base::{Name, Pos};
+use base::{Diagnostic, Name, Pos};
 
 use crate::GoVersion;
 
@@ -36,6 +36,8 @@ pub struct File {
     pub linknames: Vec<Linkname>,
     /// The `//go:cgo_*` directives, except `cgo_unsafe_args`, which belongs to a function.
     pub cgo_pragmas: Vec<Pragma>,
+    /// Errors that leave the tree fit to be checked. The type checker reports them with its own.
+    pub flaws: Vec<Diagnostic>,
 }
 
 /// A `//go:verb args` comment.
@@ -453,4 +455,35 @@ pub struct CommClause {
     pub comm: Option<Stmt>,
     pub colon: Pos,
     pub body: Vec<Stmt>,
+}
+
+impl Stmt {
+    /// The labels before the statement, outermost first, each with what it labels.
+    pub fn labels(&self) -> impl Iterator<Item = (Ident, &Stmt)> {
+        fn split(stmt: &Stmt) -> Option<(Ident, &Stmt)> {
+            if let StmtKind::Labeled(label, inner) = &stmt.kind { Some((*label, inner)) } else { None }
+        }
+        std::iter::successors(split(self), |&(_, inner)| split(inner))
+    }
+
+    pub fn unlabeled(&self) -> &Stmt {
+        self.labels().last().map_or(self, |(_, inner)| inner)
+    }
+
+    /// Visits the statement lists directly inside this statement, leaving out function literals.
+    pub fn for_each_block<'a>(&'a self, mut visit: impl FnMut(&'a [Stmt])) {
+        match &self.kind {
+            StmtKind::Block(block) => visit(&block.stmts),
+            StmtKind::If(stmt) => {
+                visit(&stmt.then.stmts);
+                visit(stmt.otherwise.as_slice());
+            }
+            StmtKind::For(stmt) => visit(&stmt.body.stmts),
+            StmtKind::Range(stmt) => visit(&stmt.body.stmts),
+            StmtKind::Switch(switch) => switch.clauses.iter().for_each(|clause| visit(&clause.body)),
+            StmtKind::TypeSwitch(switch) => switch.clauses.iter().for_each(|clause| visit(&clause.body)),
+            StmtKind::Select(select) => select.clauses.iter().for_each(|clause| visit(&clause.body)),
+            _ => {}
+        }
+    }
 }

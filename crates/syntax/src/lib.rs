@@ -2,6 +2,7 @@
 
 pub mod ast;
 mod directive;
+mod labels;
 pub mod literal;
 mod parser;
 mod print;

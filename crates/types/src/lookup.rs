@@ -85,6 +85,11 @@ struct Embedded {
 }
 
 impl Type {
+    /// Such a type has its target's fields, but no methods.
+    pub fn is_defined_pointer(self) -> bool {
+        self.decl().is_some() && self.pointee().is_some()
+    }
+
     /// Resolves the selector `x.ident` for an `x` of this type.
     pub fn lookup(self, ident: Ident) -> Lookup {
         self.lookup_with(ident, &mut |_| {})
@@ -96,6 +101,10 @@ impl Type {
         self.walk_members(complete, &mut |candidate| candidate == ident, &mut |found| {
             result = match found {
                 [] => return true,
+                // The method is not there, yet it hides what lies deeper.
+                [(only, false)] if self.is_defined_pointer() && !matches!(only.member, Member::Field(_)) => {
+                    Lookup::Missing
+                }
                 [(only, false)] => Lookup::Found(only.clone()),
                 _ => Lookup::Ambiguous,
             };
@@ -107,6 +116,9 @@ impl Type {
     /// The methods that interfaces and reflection can see, in table order. Generic methods are not among them.
     pub fn method_set(self) -> Vec<MethodSetEntry> {
         let mut entries = Vec::new();
+        if self.is_defined_pointer() {
+            return entries;
+        }
         let mut hidden = HashSet::default();
         self.walk_members(&mut |_| {}, &mut |ident| !ident.name.is_blank(), &mut |found| {
             let mut counts = base::HashMap::<Ident, usize>::default();
@@ -147,8 +159,6 @@ impl Type {
         level: &mut dyn FnMut(&[(Selection, bool)]) -> bool,
     ) {
         complete(self);
-        // A defined pointer type has its target's fields, but no methods.
-        let fields_only = self.decl().is_some() && self.pointee().is_some();
         let start = self.pointee().unwrap_or(self);
         let mut current = vec![Embedded { ty: start, path: SmallVec::new(), indirect: start != self, repeated: false }];
         // Instances of one declaration have the same names in them, and may embed ever larger instances.
@@ -160,7 +170,7 @@ impl Type {
             for at in &current {
                 complete(at.ty);
                 let mut add = |member: Member, field: Option<usize>| {
-                    if wanted(member.ident()) && (field.is_some() || !fields_only) {
+                    if wanted(member.ident()) {
                         let path = at.path.iter().copied().chain(field.map(|index| index as u32)).collect();
                         found.push((Selection { path, indirect: at.indirect, member }, at.repeated));
                     }

@@ -9,9 +9,10 @@ use crate::checker::Checker;
 impl Checker<'_> {
     pub(crate) fn check_directives(&mut self, complete: bool) {
         let linked: HashSet<Name> = self.files.iter().flat_map(|file| &file.linknames).map(|link| link.local).collect();
+        let mut seen = HashSet::default();
         for (index, file) in self.files.iter().enumerate() {
             self.env.file = index;
-            self.check_linknames(file);
+            self.check_linknames(file, &mut seen);
             for decl in &file.decls {
                 match decl {
                     Decl::Func(func) => {
@@ -25,15 +26,17 @@ impl Checker<'_> {
         }
     }
 
-    fn check_linknames(&mut self, file: &File) {
+    fn check_linknames(&mut self, file: &File, seen: &mut HashSet<Name>) {
         for link in &file.linknames {
             let kind = self.package_scope.get(&link.local).map(|&id| self.entity(id).kind);
             if !imports(file, "unsafe") {
                 report!(self, link.pos, "//go:linkname only allowed in Go files that import \"unsafe\"");
             } else if link.target.is_some_and(|target| target.contains('[') && target.contains(']')) {
-                report!(self, link.pos, "linkname reference of an instantiation is not allowed");
+                report!(self, link.pos, "//go:linkname reference of an instantiation is not allowed");
             } else if !matches!(kind, Some(EntityKind::Func(_) | EntityKind::Global(_))) && self.allows(18) {
                 report!(self, link.pos, "//go:linkname must refer to declared function or variable");
+            } else if !seen.insert(link.local) {
+                report!(self, link.pos, "duplicate //go:linkname for {}", link.local);
             }
         }
     }

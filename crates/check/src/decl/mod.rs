@@ -81,9 +81,14 @@ impl<'a> Checker<'a> {
         self.report_cycle(start.map_or(vec![id], |start| self.resolving[start..].to_vec()))
     }
 
-    /// Reports declarations that each refer to the next, starting from the first in the source.
+    /// Reports declarations that each refer to the next, starting from the first in the source that is no alias.
     pub(crate) fn report_cycle<T>(&mut self, mut cycle: Vec<EntityId>) -> Check<T> {
-        let first = (0..cycle.len()).min_by_key(|&index| cycle[index]).unwrap_or(0);
+        if cycle.iter().all(|id| self.in_reported_cycle.contains(id)) {
+            return Err(Reported);
+        }
+        self.in_reported_cycle.extend(&cycle);
+        let is_alias = |id| matches!(self.detail(id).source, Source::Type(spec) if spec.is_alias);
+        let first = (0..cycle.len()).min_by_key(|&index| (is_alias(cycle[index]), cycle[index])).unwrap_or(0);
         cycle.rotate_left(first);
         self.report_cycle_from_first(&cycle);
         Err(Reported)

@@ -60,9 +60,13 @@ impl<'a> Checker<'a> {
             return exprs.iter().map(|expr| self.value_or_generic(expr)).collect();
         }
         let plural = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        match self.values(exprs).as_deref() {
-            Ok(values) if values.len() == count => return values.iter().copied().map(Ok).collect(),
-            Ok(&[x]) if count == 2 && matches!(x.mode, Mode::MapIndex | Mode::CommaOk) => {
+        let values = match exprs {
+            [only] => self.results(only),
+            _ => self.values(exprs).map(|values| values.into_iter().map(Ok).collect()),
+        };
+        match values.as_deref() {
+            Ok(values) if values.len() == count => return values.into(),
+            Ok(&[Ok(x)]) if count == 2 && matches!(x.mode, Mode::MapIndex | Mode::CommaOk) => {
                 return smallvec![Ok(x), Ok(Operand::new(x.expr, Mode::Value, Basic::UntypedBool.ty()))];
             }
             Ok(values) => {

@@ -13,6 +13,7 @@ mod selector;
 mod unsafe_builtin;
 mod untyped;
 
+use smallvec::SmallVec;
 use syntax::ast::{Expr, ExprKind, FuncLit, LiteralKind};
 use syntax::literal;
 use types::{Basic, Constant, Kind, Type};
@@ -87,15 +88,20 @@ impl<'a> Checker<'a> {
     /// Evaluates a list of values, or one call with several results. Generic functions are left as they are.
     pub(crate) fn values(&mut self, exprs: &'a [Expr]) -> Check<Operands<'a>> {
         if let [only] = exprs {
-            let x = self.any_expr(only)?;
-            if let (Mode::Value, Kind::Tuple(types)) = (x.mode, x.ty.kind()) {
-                let part = |&ty| self.complete(ty).and_then(|()| self.valid(ty, x)).map(|ty| Operand { ty, ..x });
-                return types.iter().map(part).collect();
-            }
-            return self.single_value(x).map(|x| smallvec::smallvec![x]);
+            return self.results(only)?.into_iter().collect();
         }
         let values: Check<_> = exprs.iter().map(|expr| self.value_or_generic(expr)).collect();
         values.inspect_err(|_| exprs.iter().for_each(|expr| self.salvage(expr)))
+    }
+
+    /// Evaluates an expression that may have several results, some of which may be invalid.
+    pub(crate) fn results(&mut self, expr: &'a Expr) -> Check<SmallVec<[Check<Operand<'a>>; 2]>> {
+        let x = self.any_expr(expr)?;
+        if let (Mode::Value, Kind::Tuple(types)) = (x.mode, x.ty.kind()) {
+            let part = |&ty| self.complete(ty).and_then(|()| self.valid(ty, x)).map(|ty| Operand { ty, ..x });
+            return Ok(types.iter().map(part).collect());
+        }
+        self.single_value(x).map(|x| smallvec::smallvec![Ok(x)])
     }
 
     /// Evaluates an expression that an error made the checker skip, so that what it mentions counts as used.

@@ -5,7 +5,7 @@ use types::{Kind, Lookup, Member, Signature, Type};
 
 use super::Operand;
 use crate::checked::Link;
-use crate::checker::{Check, Checker, invalid};
+use crate::checker::{Check, Checker, Reported, invalid};
 use crate::typing::has_invalid_parts;
 use crate::typing::type_set::is_param;
 use crate::{Mode, Selected, SelectionKind};
@@ -17,7 +17,10 @@ impl<'a> Checker<'a> {
         }
         let x = self.value_or_type(operand)?;
         let selection = match self.lookup(x.ty, self.member_ident(member.name)) {
+            _ if member.name.is_blank() => return self.report_missing_member(expr, x.ty, member),
             Lookup::Found(selection) => selection,
+            // A method that has the name of a field is reported where it is declared.
+            Lookup::Ambiguous if self.declares_method(x.ty, member) => return Err(Reported),
             Lookup::Ambiguous => return fail!(self, member, "ambiguous selector {expr}"),
             Lookup::Missing => return self.report_missing_member(expr, x.ty, member),
         };
@@ -61,6 +64,10 @@ impl<'a> Checker<'a> {
         Ok(result)
     }
 
+    fn declares_method(&self, ty: Type, member: Ident) -> bool {
+        ty.pointee().unwrap_or(ty).decl().is_some_and(|decl| self.methods.contains_key(&(decl, member.name)))
+    }
+
     pub(super) fn record_selection(&mut self, expr: &Expr, selected: Selected) {
         self.node_mut(expr.id).link = Link::Selects(self.tables.selections.len() as u32);
         self.tables.selections.push(selected);
@@ -74,6 +81,9 @@ impl<'a> Checker<'a> {
         let cause = match (ty.pointee(), similar_member(ty, &name)) {
             (Some(base), _) if base.is_interface() => "is pointer to interface, not interface".into(),
             (Some(base), _) if is_param(base) => "is pointer to type parameter, not type parameter".into(),
+            (_, Some((_, other))) if other == name && ty.is_defined_pointer() => {
+                format!("has no field or method {name}")
+            }
             (_, Some((what, other))) if other == name => {
                 return fail!(self, member, "{expr} undefined (cannot refer to unexported {what} {name})");
             }

@@ -20,7 +20,7 @@ pub(crate) struct FuncContext {
     named_results: Vec<EntityId>,
     /// The variables that must be used.
     variables: Vec<EntityId>,
-    has_labels: bool,
+    labels: labels::Labels,
 }
 
 /// The jumps without a label that may stand at a place.
@@ -65,9 +65,7 @@ impl<'a> Checker<'a> {
             std::mem::replace(&mut self.env.func, FuncContext { results, named_results, ..FuncContext::default() });
         self.stmts(&body.stmts, Jumps::default());
         let func = std::mem::replace(&mut self.env.func, outer);
-        if func.has_labels {
-            self.check_labels(body);
-        }
+        self.link_jumps(&func.labels);
         if !results.is_empty() && !self.list_terminates(&body.stmts) {
             report!(self, body.close, "missing return");
         }
@@ -101,8 +99,8 @@ impl<'a> Checker<'a> {
         match &stmt.kind {
             StmtKind::Empty => {}
             StmtKind::Decl(decl) => self.local_decl(decl),
-            StmtKind::Labeled(_, inner) => {
-                self.env.func.has_labels = true;
+            StmtKind::Labeled(label, inner) => {
+                self.define_label(*label);
                 self.stmt(inner, jumps);
             }
             StmtKind::Block(block) => self.block(block, jumps),
@@ -120,8 +118,8 @@ impl<'a> Checker<'a> {
             StmtKind::Assign(targets, values) => self.assignment(targets, values),
             StmtKind::Define(names, values) => self.short_decl(stmt.pos, names, values),
             StmtKind::Return(values) => drop(self.return_stmt(stmt, values)),
-            StmtKind::Break(Some(_)) | StmtKind::Continue(Some(_)) | StmtKind::Goto(_) => {
-                self.env.func.has_labels = true
+            StmtKind::Break(Some(label)) | StmtKind::Continue(Some(label)) | StmtKind::Goto(label) => {
+                self.env.func.labels.uses.push(*label);
             }
             StmtKind::Break(None) if !jumps.can_break => {
                 report!(self, stmt.pos, "break is not in a loop, switch, or select")

@@ -23,9 +23,9 @@ impl<'a> Checker<'a> {
     /// Checks the body of a case. `no_fallthrough` says why it may not end in `fallthrough`.
     fn case_body(&mut self, body: &'a [Stmt], jumps: Jumps, no_fallthrough: Option<&str>) {
         let jumps = Jumps { can_break: true, ..jumps };
-        match body.split_last().map(|(last, rest)| (unlabeled(last), last, rest)) {
+        match body.split_last().map(|(last, rest)| (last.unlabeled(), last, rest)) {
             Some((Stmt { pos, kind: StmtKind::Fallthrough }, last, rest)) => {
-                self.env.func.has_labels |= matches!(last.kind, StmtKind::Labeled(..));
+                last.labels().for_each(|(label, _)| self.define_label(label));
                 self.stmts(rest, jumps);
                 no_fallthrough.into_iter().for_each(|why| report!(self, pos, "cannot fallthrough {why}"));
             }
@@ -166,11 +166,4 @@ fn is_communication(stmt: &Stmt) -> bool {
         StmtKind::Assign(_, values) | StmtKind::Define(_, values) => matches!(&values[..], [only] if is_receive(only)),
         _ => false,
     }
-}
-
-pub(super) fn unlabeled(mut stmt: &Stmt) -> &Stmt {
-    while let StmtKind::Labeled(_, inner) = &stmt.kind {
-        stmt = inner;
-    }
-    stmt
 }

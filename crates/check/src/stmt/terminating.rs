@@ -3,7 +3,6 @@
 use base::Name;
 use syntax::ast::{CaseClause, ExprKind, Stmt, StmtKind};
 
-use super::labels::for_each_block;
 use crate::checker::Checker;
 use crate::{Builtin, Mode};
 
@@ -43,9 +42,9 @@ impl Checker<'_> {
 /// Whether a `break` inside `stmt` names `label`, or names nothing while `bare_counts`.
 fn holds_break(stmt: &Stmt, label: Option<Name>, bare_counts: bool) -> bool {
     let mut found = false;
-    for_each_block(stmt, |stmts| {
+    stmt.for_each_block(|stmts| {
         found = found
-            || stmts.iter().map(super::switch::unlabeled).any(|inner| match &inner.kind {
+            || stmts.iter().map(Stmt::unlabeled).any(|inner| match &inner.kind {
                 StmtKind::Break(None) => bare_counts,
                 StmtKind::Break(Some(target)) => Some(target.name) == label,
                 StmtKind::If(_) | StmtKind::Block(_) => holds_break(inner, label, bare_counts),

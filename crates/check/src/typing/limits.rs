@@ -1,6 +1,6 @@
 //! Types that the language allows but the runtime cannot hold.
 
-use base::Pos;
+use base::{Diagnostic, Pos};
 use types::Type;
 
 use crate::checker::Checker;
@@ -17,7 +17,8 @@ impl Checker<'_> {
 
     pub(super) fn check_size(&mut self, ty: Type, pos: Pos) {
         if self.size_reaches(ty, MAX_SIZE) {
-            report!(self, pos, "type {} larger than address space", self.show(ty));
+            let message = format!("type {} larger than address space", self.show(ty));
+            self.oversized.push(Diagnostic { pos, message });
         }
     }
 

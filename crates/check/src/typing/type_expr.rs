@@ -115,7 +115,8 @@ impl<'a> Checker<'a> {
                 if let ExprKind::Selector(operand, _) = &expr.kind
                     && found.is_none()
                 {
-                    self.any_expr(operand)?;
+                    let x = self.any_expr(operand)?;
+                    self.complete(x.ty)?;
                 }
                 fail!(self, expr, "{expr} is not a type")
             }

@@ -22,8 +22,8 @@ impl Parser {
         if !self.eat(Kind::Semi) {
             return self.unexpected(" after package clause");
         }
-        let (imports, decls, linknames, cgo_pragmas) = Default::default();
-        let mut file = File { index, package, go_version, imports, decls, linknames, cgo_pragmas };
+        let (imports, decls, linknames, cgo_pragmas, flaws) = Default::default();
+        let mut file = File { index, package, go_version, imports, decls, linknames, cgo_pragmas, flaws };
         while self.kind != Kind::Eof {
             let start = self.cursor;
             if self.top_level_decl(&mut file).is_err() {
@@ -157,7 +157,7 @@ impl Parser {
             self.advance();
             return self.fail(self.pos(), "unexpected semicolon or newline before {");
         }
-        let body = if self.kind == Kind::OpenBrace { Some(self.block("function signature")?) } else { None };
+        let body = if self.kind == Kind::OpenBrace { Some(self.func_body()?) } else { None };
         Ok(FuncDecl { pos, pragmas, recv, name, type_params, ty, body })
     }
 

@@ -85,7 +85,7 @@ impl Parser {
             }
             Kind::Func => match self.ty()? {
                 Expr { id, pos, kind: ExprKind::FuncType(ty) } if self.kind == Kind::OpenBrace => {
-                    let body = self.block("function signature")?;
+                    let body = self.func_body()?;
                     Ok(Expr { id, pos, kind: ExprKind::FuncLit(Box::new(FuncLit { ty: *ty, body })) })
                 }
                 ty => Ok(ty),
@@ -164,10 +164,10 @@ impl Parser {
         if self.kind == Kind::Colon {
             let colon = self.advance();
             if high.is_none() {
-                self.report(colon, "middle index required in 3-index slice");
+                self.flaw(colon, "middle index required in 3-index slice");
             }
             if self.kind == Kind::CloseBracket {
-                self.report(self.pos(), "final index required in 3-index slice");
+                self.flaw(self.pos(), "final index required in 3-index slice");
             } else {
                 max = Some(self.expr()?);
             }

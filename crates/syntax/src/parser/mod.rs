@@ -30,6 +30,10 @@ struct Parser {
     /// Per directive: whether a declaration took it.
     claimed: Vec<bool>,
     errors: Vec<(u32, Diagnostic)>,
+    /// See [`File::flaws`].
+    flaws: Vec<(u32, Diagnostic)>,
+    /// Whether the function being parsed has a label, or a jump to one.
+    has_labels: bool,
     next_id: u32,
     local_types: u32,
     /// In the header of an `if`, `for` or `switch`, where `name {` opens the body and not a literal.
@@ -51,6 +55,8 @@ pub(crate) fn parse(scanned: Scanned, node_count: &mut u32, local_types: &mut u3
         claimed: vec![false; directives.len()],
         directives,
         errors,
+        flaws: Vec::new(),
+        has_labels: false,
         next_id: *node_count,
         local_types: *local_types,
         in_header: false,
@@ -62,8 +68,11 @@ pub(crate) fn parse(scanned: Scanned, node_count: &mut u32, local_types: &mut u3
     (*node_count, *local_types) = (parser.next_id, parser.local_types);
     let mut errors = parser.errors;
     match file {
-        Ok(file) if errors.is_empty() => Ok(file),
+        Ok(file) if errors.is_empty() => {
+            Ok(File { flaws: parser.flaws.into_iter().map(|(_, flaw)| flaw).collect(), ..file })
+        }
         _ => {
+            errors.extend(parser.flaws);
             errors.sort_by_key(|&(offset, _)| offset);
             errors.dedup_by_key(|(_, error)| (error.pos.file, error.pos.line));
             Err(errors.into_iter().take(MAX_ERRORS).map(|(_, error)| error).collect())
@@ -138,6 +147,11 @@ impl Parser {
     /// Reports an error that leaves the parser in step with the source.
     fn report(&mut self, pos: Pos, message: impl Into<String>) {
         self.errors.push((self.token().start, Diagnostic { pos, message: message.into() }));
+    }
+
+    /// Reports an error that need not keep the file from being type-checked.
+    fn flaw(&mut self, pos: Pos, message: impl Into<String>) {
+        self.flaws.push((self.token().start, Diagnostic { pos, message: message.into() }));
     }
 
     #[cold]
@@ -233,6 +247,12 @@ impl Parser {
         Err(Failed)
     }
 
+    /// At a semicolon. One that is written out may only separate the parts of a header.
+    fn ends_line(&self, in_header: bool) -> bool {
+        let is_last = self.tokens.get(self.cursor + 1).is_none_or(|next| next.pos.line != self.pos().line);
+        self.text().is_empty() || is_last && !in_header
+    }
+
     /// After an error, skips the rest of the statement or declaration that began at token `start`.
     fn recover(&mut self, start: usize) {
         self.in_header = false;
@@ -241,7 +261,7 @@ impl Parser {
             return self.seek(usize::MAX);
         }
         let failed_at = self.cursor;
-        // A written semicolon does not end a statement that has a header or a parenthesized group.
+        let has_header = matches!(self.tokens[start].kind, Kind::If | Kind::For | Kind::Switch);
         let grouped = matches!(self.tokens[start].kind, Kind::Const | Kind::Var | Kind::Type | Kind::Import);
         self.seek(start);
         let mut open = 0;
@@ -250,10 +270,14 @@ impl Parser {
                 Kind::Eof => return,
                 Kind::OpenBrace => open += 1,
                 Kind::OpenParen if grouped => open += 1,
-                Kind::CloseBrace if open == 0 && self.cursor >= failed_at && self.cursor > start => return,
+                Kind::CloseBrace | Kind::Case | Kind::Default
+                    if open == 0 && self.cursor >= failed_at && self.cursor > start =>
+                {
+                    return;
+                }
                 Kind::CloseBrace if open > 0 => open -= 1,
                 Kind::CloseParen if grouped && open > 0 => open -= 1,
-                Kind::Semi if open == 0 && self.cursor >= failed_at && self.text().is_empty() => {
+                Kind::Semi if open == 0 && self.cursor >= failed_at && self.ends_line(has_header) => {
                     self.advance();
                     // Lines that continue the broken one would only repeat its error.
                     if !matches!(self.kind, Kind::CloseParen | Kind::CloseBracket | Kind::Dot | Kind::Else) {

@@ -9,8 +9,20 @@ use crate::ast::{
 use crate::token::Kind;
 
 impl Parser {
+    pub(super) fn func_body(&mut self) -> Parse<Block> {
+        let (outer, errors) = (std::mem::take(&mut self.has_labels), self.errors.len());
+        let body = self.block("function signature");
+        // A statement lost to an error may have held a label or its only use.
+        if let (true, Ok(body)) = (std::mem::replace(&mut self.has_labels, outer), &body)
+            && self.errors.len() == errors
+        {
+            crate::labels::check(body).into_iter().for_each(|error| self.flaw(error.pos, error.message));
+        }
+        body
+    }
+
     /// Parses the block that must follow `context`.
-    pub(super) fn block(&mut self, context: &str) -> Parse<Block> {
+    fn block(&mut self, context: &str) -> Parse<Block> {
         let open = self.open_brace(context)?;
         let stmts = self.bracketed(|parser| Ok(parser.stmts()))?;
         Ok(Block { open, stmts, close: self.expect(Kind::CloseBrace, "}")? })
@@ -64,7 +76,7 @@ impl Parser {
             Kind::Continue => StmtKind::Continue(self.branch_label()?),
             Kind::Goto => {
                 self.advance();
-                StmtKind::Goto(self.ident()?)
+                StmtKind::Goto(self.label()?)
             }
             Kind::Fallthrough => {
                 self.advance();
@@ -82,11 +94,11 @@ impl Parser {
     }
 
     fn labeled(&mut self) -> Parse<StmtKind> {
-        let label = self.ident()?;
-        self.advance();
+        let label = self.label()?;
+        let colon = self.advance();
         let stmt = match self.kind {
             Kind::Semi | Kind::CloseBrace => Stmt { pos: self.pos(), kind: StmtKind::Empty },
-            Kind::Case | Kind::Default => return self.fail(label.pos, "missing statement after label"),
+            Kind::Case | Kind::Default => return self.fail(colon, "missing statement after label"),
             _ => self.nested(Self::stmt)?,
         };
         Ok(StmtKind::Labeled(label, Box::new(stmt)))
@@ -94,7 +106,12 @@ impl Parser {
 
     fn branch_label(&mut self) -> Parse<Option<Ident>> {
         self.advance();
-        if self.kind == Kind::Name { self.ident().map(Some) } else { Ok(None) }
+        if self.kind == Kind::Name { self.label().map(Some) } else { Ok(None) }
+    }
+
+    fn label(&mut self) -> Parse<Ident> {
+        self.has_labels = true;
+        self.ident()
     }
 
     fn delayed_call(&mut self, keyword: &str) -> Parse<Expr> {
@@ -135,7 +152,10 @@ impl Parser {
     fn assignment(&mut self, targets: Vec<Expr>) -> Parse<Stmt> {
         let pos = self.pos();
         let kind = if self.eat(Kind::Define) {
-            StmtKind::Define(self.defined_names(&targets), self.exprs()?)
+            match self.defined_names(&targets) {
+                Some(names) => StmtKind::Define(names, self.exprs()?),
+                None => StmtKind::Assign(targets, self.exprs()?),
+            }
         } else {
             self.expect(Kind::Assign, ":= or = or comma")?;
             StmtKind::Assign(targets, self.exprs()?)
@@ -143,11 +163,15 @@ impl Parser {
         Ok(Stmt { pos, kind })
     }
 
-    fn defined_names(&mut self, targets: &[Expr]) -> Vec<Ident> {
-        for target in targets.iter().filter(|target| target.as_ident().is_none()) {
-            self.report(target.start_pos(), format!("non-name {target} on left side of :="));
-        }
-        targets.iter().filter_map(Expr::as_ident).collect()
+    /// Puts `_` for a target that is not a name. Gives nothing if none is.
+    fn defined_names(&mut self, targets: &[Expr]) -> Option<Vec<Ident>> {
+        let name = |target: &Expr| {
+            target.as_ident().unwrap_or_else(|| {
+                self.flaw(target.start_pos(), format!("non-name {target} on left side of :="));
+                Ident { id: self.id(), pos: target.pos, name: "_".into() }
+            })
+        };
+        Some(targets.iter().map(name).collect()).filter(|_| targets.iter().any(|target| target.as_ident().is_some()))
     }
 
     /// Steps over the keyword and parses the header that follows it.
@@ -191,7 +215,8 @@ impl Parser {
             if before.start == before.end {
                 return self.fail(before.pos, "unexpected newline, expected { after if clause");
             }
-            return self.fail(self.pos(), "missing condition in if statement");
+            let pos = if before.kind == Kind::Semi { before.pos } else { self.pos() };
+            return self.fail(pos, "missing condition in if statement");
         };
         let then = self.block("if clause")?;
         let otherwise = match (self.eat(Kind::Else), self.kind) {
@@ -242,7 +267,7 @@ impl Parser {
         let mut targets = targets.into_iter();
         let (key, value) = (targets.next(), targets.next());
         if let Some(extra) = targets.next() {
-            self.report(extra.start_pos(), "range clause permits at most two iteration variables");
+            self.flaw(extra.start_pos(), "range clause permits at most two iteration variables");
         }
         let pos = self.advance();
         let operand = self.expr()?;

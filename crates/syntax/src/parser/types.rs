@@ -114,7 +114,8 @@ impl Parser {
             (Kind::Name, next) if next == Kind::Comma || self.type_follows_name() => (self.idents()?, self.ty()?),
             (Kind::Name, _) | (STAR, Kind::Name) => (Vec::new(), self.ty()?),
             (Kind::OpenParen, _) | (STAR, Kind::OpenParen) => {
-                return self.fail(self.pos(), "cannot parenthesize embedded type");
+                self.report(self.pos(), "syntax error: cannot parenthesize embedded type");
+                (Vec::new(), self.ty()?)
             }
             _ => return self.expected("field name or embedded type"),
         };
