@@ -156,6 +156,10 @@ impl codegen::Target for Amd64 {
         branch::write_padding(out, size);
     }
 
+    fn dwarf_register(reg: PReg) -> u8 {
+        registers::dwarf_number(reg)
+    }
+
     fn disassemble(code: &[u8]) -> Vec<(u32, String)> {
         emit::disassemble(code)
     }

@@ -55,7 +55,9 @@ pub(crate) fn polish(mir: &mut Mir<Amd64>) {
 fn flag_use(inst: &mir::Inst<Amd64>) -> FlagUse {
     match &inst.kind {
         Kind::Target(inst) => inst.flag_use(),
-        Kind::Removed | Kind::Rename | Kind::KeepAlive | Kind::SlotStart(_) | Kind::SlotUse(_) => FlagUse::default(),
+        Kind::Removed | Kind::Rename | Kind::KeepAlive | Kind::Statement | Kind::SlotStart(_) | Kind::SlotUse(_) => {
+            FlagUse::default()
+        }
         kind => FlagUse { reads: matches!(kind, Kind::Branch(_)), writes: true },
     }
 }

@@ -22,6 +22,15 @@ pub(crate) const SI: PReg = integer(6);
 pub(crate) const DI: PReg = integer(7);
 pub(crate) const R11: PReg = integer(11);
 
+/// DWARF has its own order for the first eight, and puts the return address before the vector registers.
+pub(crate) fn dwarf_number(reg: PReg) -> u8 {
+    match (reg.class(), reg.hw_enc()) {
+        (RegClass::Int, low @ 0..8) => [0, 2, 1, 3, 7, 6, 4, 5][low],
+        (RegClass::Int, high) => high as u8,
+        (_, vector) => 17 + vector as u8,
+    }
+}
+
 static INTEGER_ARGUMENTS: LazyLock<[PReg; 9]> = LazyLock::new(|| [0, 3, 1, 7, 6, 8, 9, 10, 11].map(integer));
 static FLOAT_ARGUMENTS: LazyLock<[PReg; 15]> = LazyLock::new(|| std::array::from_fn(float));
 

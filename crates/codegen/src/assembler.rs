@@ -25,6 +25,10 @@ pub(crate) enum Note {
     Unpreemptible(bool),
     StackMap(i32),
     Bounds(i32),
+    /// A statement begins.
+    Statement,
+    /// The blocks are over.
+    Stubs,
 }
 
 enum Filling<T: Target> {
@@ -210,6 +214,7 @@ impl<'a, T: Target> Assembler<'a, T> {
     }
 
     pub(crate) fn emit_stubs(&mut self) {
+        self.note(Note::Stubs);
         for (label, loc, stub) in std::mem::take(&mut self.stubs) {
             self.bind(label);
             self.set_loc(loc);

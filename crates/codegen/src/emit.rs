@@ -87,6 +87,11 @@ impl<T: Target> Emitter<'_, T> {
                 T::emit(asm, inst, operands, self.live_floats.get(&index).copied().unwrap_or_default());
             }
             Kind::Removed | Kind::Entry | Kind::Rename | Kind::KeepAlive | Kind::SlotStart(_) | Kind::SlotUse(_) => {}
+            Kind::Statement => {
+                asm.note(Note::Statement);
+                // A statement such as `break` may have no other code to hold a breakpoint.
+                T::write_padding(&mut asm.bytes, 1);
+            }
             Kind::NilCheck => T::emit_nil_check(asm, reg()),
             Kind::Spill(slot) => T::emit_spill(asm, reg(), scalar(slot), asm.offset_of(Area::Slot(slot))),
             Kind::Reload(slot) => T::emit_reload(asm, reg(), scalar(slot), asm.offset_of(Area::Slot(slot))),

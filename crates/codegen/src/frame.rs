@@ -14,7 +14,7 @@
 
 use std::ops::Range;
 
-use base::HashMap;
+use base::{HashMap, HashSet};
 use ir::{EntityRef, Function, SecondaryMap, SymKind};
 use types::PTR_SIZE;
 
@@ -173,6 +173,8 @@ fn share<T: Target>(mir: &Mir<T>, lifetimes: &Lifetimes) -> Vec<Cell> {
     let is_local = |&slot: &Slot| mir.slots[slot].argument.is_none() && !lifetimes.0[slot].runs.is_empty();
     let mut slots: Vec<Slot> = mir.slots.keys().filter(is_local).collect();
     slots.sort_by_key(|&slot| lifetimes.0[slot].runs[0].start);
+    // A debugger shows a variable even after its last use.
+    let named: HashSet<Slot> = mir.named.iter().flatten().copied().collect();
     let mut cells: Vec<Cell> = Vec::new();
     let mut shared = HashMap::<u64, Vec<usize>>::default();
     for slot in slots {
@@ -183,7 +185,7 @@ fn share<T: Target>(mir: &Mir<T>, lifetimes: &Lifetimes) -> Vec<Cell> {
             Contents::Variable(ty) => (ty.size().clamp(1, MAX_FRAME), ty.align()),
         };
         let has_pointers = data.contents.has_pointers();
-        if *exposed || data.pinned {
+        if *exposed || data.pinned || named.contains(&slot) {
             cells.push(Cell { size, align, has_pointers, slots: vec![slot], busy: Vec::new() });
             continue;
         }

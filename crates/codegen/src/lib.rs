@@ -21,6 +21,7 @@ pub mod mir;
 mod nilcheck;
 mod order;
 mod select;
+mod source;
 mod split;
 mod stackmap;
 mod tables;

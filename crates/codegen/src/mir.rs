@@ -59,6 +59,7 @@ pub enum Kind<T: Target> {
     /// Gives a register's contents a new name and type.
     Rename,
     KeepAlive,
+    Statement,
     NilCheck,
     /// What the slot held is dead.
     SlotStart(Slot),
@@ -124,6 +125,8 @@ pub struct Mir<T: Target> {
     pub(crate) outgoing: u32,
     /// The bits and the closures of open-coded defers.
     pub(crate) open_defers: Option<[Slot; 2]>,
+    /// The slot of each of the function's named variables.
+    pub(crate) named: Vec<Option<Slot>>,
 }
 
 impl<T: Target> Mir<T> {

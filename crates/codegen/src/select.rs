@@ -61,6 +61,7 @@ pub(crate) fn select<T: Target>(target: &T, func: &Function, signature: &Assignm
             slots: Default::default(),
             outgoing: 0,
             open_defers: None,
+            named: Vec::new(),
         },
         context: None,
         slots: SecondaryMap::new(),
@@ -74,6 +75,7 @@ pub(crate) fn select<T: Target>(target: &T, func: &Function, signature: &Assignm
         loc: Loc::default(),
     };
     cx.make_slots(&cfg)?;
+    cx.mir.named = func.named.iter().map(|variable| cx.slots[*variable.addresses.first()?]).collect();
     for (index, source) in sources.into_iter().enumerate().rev() {
         let start = cx.mir.insts.len();
         match source {
@@ -266,6 +268,7 @@ impl<'a, T: Target> Selector<'a, T> {
             op if !op.has_side_effect() && !is_needed() => {}
             Op::Call { callee, sig } => self.select_call(callee, sig, &inst.args)?,
             Op::KeepAlive => self.keep_alive(inst.args[0]),
+            Op::Statement => self.push_kind(Kind::Statement, &[]),
             Op::PtrToInt | Op::IntToPtr | Op::Copy => {
                 let operands =
                     [Operand::reg_use(self.reg(inst.args[0])), Operand::reg_reuse_def(self.output(value), 0)];

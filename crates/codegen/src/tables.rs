@@ -9,7 +9,7 @@ use crate::assembler::{Code, Note, line_of};
 use crate::frame::Lifetimes;
 use crate::mir::{Kind, Mir};
 use crate::stackmap::{self, StackMaps};
-use crate::{Compiled, Frame, StackCheck, Target, symbol_ref};
+use crate::{Compiled, Frame, StackCheck, Target, source, symbol_ref};
 
 const PREEMPTIBLE: i32 = -1;
 const UNPREEMPTIBLE: i32 = -2;
@@ -53,7 +53,8 @@ pub(crate) fn declaration(frame: &ir::Frame) -> Func {
         let special = |name| SPECIAL_FUNCTIONS.iter().position(|&special| special == name);
         name.strip_prefix("runtime.").and_then(special).map_or(0, |index| index as u8 + 1)
     };
-    Func { id, file: file_name(frame, frame.pos.file), line: frame.pos.line, ..Func::default() }
+    let wrapper = frame.wrapper || is_bridge(frame);
+    Func { id, wrapper, file: file_name(frame, frame.pos.file), line: frame.pos.line, ..Func::default() }
 }
 
 fn is_bridge(frame: &ir::Frame) -> bool {
@@ -73,8 +74,11 @@ pub(crate) fn assemble<T: Target>(
     mut code: Code,
     dwarf: bool,
 ) -> Compiled {
-    let mut info = Func { args: frame.signature.size, locals: frame.depth(), dwarf, ..declaration(&func.frames[0]) };
+    let mut info = Func { args: frame.signature.size, locals: frame.depth(), ..declaration(&func.frames[0]) };
     add_positions(&mut info, func, &code);
+    if dwarf {
+        info.source = source::describe(func, mir, frame, &info.lines, &mut code);
+    }
 
     let arguments = Description::new(&frame.signature);
     let spills =
@@ -166,6 +170,8 @@ fn add_pcdata(info: &mut Func, func: &Function, code: &Code, has_validity: bool)
             Note::Depth(depth) => info.stack_depths.set(pc, depth),
             Note::StackMap(map) => stack_maps.set(pc, map),
             Note::Bounds(failure) => bounds.set(pc, failure),
+            Note::Stubs => info.stubs = pc,
+            Note::Statement => {}
         }
         preemption.set(pc, if by_frame || by_code { UNPREEMPTIBLE } else { PREEMPTIBLE });
     }

@@ -80,6 +80,8 @@ pub trait Target: Sync + Sized {
     fn write_branch(out: &mut Vec<u8>, cond: Option<Self::Cond>, near: bool, distance: i64);
     fn write_padding(out: &mut Vec<u8>, size: u32);
 
+    fn dwarf_register(reg: PReg) -> u8;
+
     /// The offset and text of each instruction.
     fn disassemble(code: &[u8]) -> Vec<(u32, String)>;
 }

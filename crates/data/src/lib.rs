@@ -1,6 +1,7 @@
 //! Lays out everything in a program that is not code: variables, type descriptors, itabs, constants and init tasks.
 
 mod algorithms;
+mod debug;
 mod descriptor;
 mod global;
 mod image;
@@ -15,6 +16,7 @@ use types::{Ident, PTR_SIZE, Type};
 use world::World;
 
 pub use algorithms::{hasher, is_plain_memory, memhash};
+pub use debug::describe_variable;
 pub use descriptor::type_hash;
 pub use init::init_tasks;
 pub use maps::map_group_type;

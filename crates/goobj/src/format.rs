@@ -39,6 +39,8 @@ pub(crate) enum Aux {
     FuncInfo = 1,
     FuncData = 2,
     DwarfInfo = 3,
+    DwarfLocations = 4,
+    DwarfRanges = 5,
     DwarfLines = 6,
     StackDepths = 7,
     Files = 8,
@@ -47,8 +49,21 @@ pub(crate) enum Aux {
     PcData = 11,
 }
 
-pub(crate) const KIND_DWARF_FUNCTION: u8 = 14;
-pub(crate) const KIND_DWARF_LINES: u8 = 20;
+/// The kinds of symbol that hold DWARF.
+#[derive(Clone, Copy)]
+pub(crate) enum DwarfKind {
+    UnitDetail = 12,
+    Function = 14,
+    AbstractFunction = 15,
+    Variable = 17,
+    Ranges = 18,
+    Locations = 19,
+    Lines = 20,
+}
+
+pub(crate) const RELOC_USES_TYPE: u16 = 22;
+/// An offset in the DWARF section that holds the target.
+pub(crate) const RELOC_DWARF_OFFSET: u16 = 31;
 /// A function's index in the DWARF address table, as a four-byte LEB128 number.
 pub(crate) const RELOC_DWARF_TEXT_INDEX: u16 = 106;
 

@@ -2,7 +2,7 @@
 
 use base::Name;
 
-use crate::{Reloc, SymRef};
+use crate::{Reloc, Source, SymRef};
 
 #[derive(Clone, Debug, Default)]
 pub struct Func {
@@ -26,8 +26,11 @@ pub struct Func {
     pub pcdata: Vec<PcTable<i32>>,
     /// By the runtime's `FUNCDATA` numbers.
     pub funcdata: Vec<Option<FuncData>>,
-    /// Whether to describe the function and its lines to debuggers. A link without `-w` needs it.
-    pub dwarf: bool,
+    /// Debuggers step through it.
+    pub wrapper: bool,
+    /// Where the code starts that only grows the stack, panics or marks a position.
+    pub stubs: u32,
+    pub source: Option<Source>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -4,10 +4,12 @@ mod dwarf;
 mod format;
 mod func;
 mod read;
+mod source;
 mod symbol;
 mod write;
 
 pub use func::*;
 pub use read::{References, read_references};
+pub use source::*;
 pub use symbol::*;
-pub use write::{ObjectHeader, write_object};
+pub use write::{CompileUnit, ObjectHeader, write_object};

@@ -60,6 +60,8 @@ pub struct Flags {
     pub nosplit: bool,
     pub leaf: bool,
     pub abi_wrapper: bool,
+    /// A variable that debuggers are told of. Its `go_type` is a whole descriptor.
+    pub described: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,10 +3,13 @@
 //! Every symbol is defined and looked up by name. A function's tables become nameless symbols, and equal ones are
 //! shared.
 
+use std::borrow::Borrow;
+
 use base::{HashMap, Name};
 
-use crate::format::{self, Aux, BLOCK_COUNT, BLOCK_TABLE, BY_NAME, Block, MAGIC};
-use crate::{Func, FuncData, PcTable, Reloc, RelocKind, Section, SymRef, Symbol, dwarf};
+use crate::dwarf::{Link, Piece, entries, lines};
+use crate::format::{self, Aux, BLOCK_COUNT, BLOCK_TABLE, BY_NAME, Block, DwarfKind, MAGIC};
+use crate::{Func, FuncData, PcTable, Reloc, RelocKind, Section, SymRef, Symbol};
 
 #[derive(Clone, Debug, Default)]
 pub struct ObjectHeader {
@@ -16,10 +19,21 @@ pub struct ObjectHeader {
     pub cgo_pragmas: Vec<Vec<String>>,
     /// The paths of the packages that the linker must load too.
     pub imports: Vec<String>,
+    /// With it, the symbols are described to debuggers. A link without `-w` needs that of every function.
+    pub unit: Option<CompileUnit>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CompileUnit {
+    pub package_path: Name,
+    pub package_name: Name,
+    /// What follows the compiler's version in the producer attribute.
+    pub flags: String,
 }
 
 /// No two symbols may have the same `id`. Targets that are not among them become references.
-pub fn write_object(header: &ObjectHeader, symbols: &[Symbol]) -> Vec<u8> {
+pub fn write_object(header: &ObjectHeader, symbols: &[impl Borrow<Symbol>]) -> Vec<u8> {
+    let symbols: Vec<&Symbol> = symbols.iter().map(Borrow::borrow).collect();
     let mut out = format!("{}\n{}\n", header.header_line.trim_end(), if header.is_main { "main\n" } else { "" });
     if !header.cgo_pragmas.is_empty() {
         let pragmas = serde_json::Value::from(header.cgo_pragmas.clone());
@@ -27,7 +41,7 @@ pub fn write_object(header: &ObjectHeader, symbols: &[Symbol]) -> Vec<u8> {
     }
     out += "\n!\n";
 
-    let mut writer = Writer::default();
+    let mut writer = Writer { dwarf: header.unit.is_some(), ..Writer::default() };
     for path in &header.imports {
         writer.string(Block::Imports, path);
         writer.put(Block::Imports, &[0; 8]);
@@ -35,14 +49,20 @@ pub fn write_object(header: &ObjectHeader, symbols: &[Symbol]) -> Vec<u8> {
     writer.indices.reserve(symbols.len());
     writer.indices.extend(symbols.iter().zip(0..).map(|(symbol, index)| (symbol.id, Target::Defined(index))));
     writer.named = symbols.len() as u32;
+    if let Some(unit) = &header.unit {
+        writer.unit_detail("packagename", unit.package_path, &unit.package_name);
+        writer.unit_detail("producer", unit.package_path, &unit.flags);
+        writer.abstract_functions(&symbols);
+    }
     for (symbol, index) in symbols.iter().zip(0..) {
         writer.symbol(symbol, index);
     }
     writer.finish(out.into_bytes())
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 enum Target {
+    #[default]
     Nothing,
     Defined(u32),
     /// Numbered after all definitions, whose count is known last.
@@ -59,17 +79,29 @@ struct Writer<'a> {
     /// The places that hold the number of a [`Target::Undefined`].
     fixups: Vec<(Block, usize)>,
     files: HashMap<Name, u32>,
-    /// The nameless symbols, which follow the named ones.
+    /// The symbols that nothing here refers to by name, which follow the others.
     parts: Vec<Part<'a>>,
     tables: HashMap<Vec<u8>, Target>,
     funcdata: HashMap<&'a FuncData, Target>,
+    dwarf: bool,
+    /// The abstract entry of each function that is inlined somewhere.
+    origins: HashMap<SymRef, Target>,
 }
 
 enum Part<'a> {
     Table(Vec<u8>),
     Info(FuncInfo),
     FuncData(&'a FuncData),
-    Dwarf { kind: u8, piece: dwarf::Piece, owner: u32 },
+    Dwarf(DwarfKind, Piece, Owner),
+    UnitDetail(SymRef, &'a str),
+}
+
+/// The symbol that a piece of DWARF describes, and its lists.
+#[derive(Clone, Copy, Default)]
+struct Owner {
+    symbol: Target,
+    ranges: Target,
+    locations: Target,
 }
 
 /// The fixed fields, then for each inlined call the fields before its callee, the callee and the parent pc.
@@ -95,13 +127,17 @@ impl<'a> Writer<'a> {
         if let Some(go_type) = symbol.go_type {
             let target = self.target(go_type);
             self.aux(Aux::GoType, target);
+            if self.dwarf && symbol.flags.described {
+                let owner = Owner { symbol: Target::Defined(index), ..Owner::default() };
+                self.attach(Aux::DwarfInfo, DwarfKind::Variable, entries::global(symbol.id.name, go_type), owner);
+            }
         }
         if let Some(func) = &symbol.func {
-            self.function(symbol.id.name, func, size, index);
+            self.function(symbol.id, func, size, index);
         }
     }
 
-    fn function(&mut self, name: Name, func: &'a Func, size: u32, index: u32) {
+    fn function(&mut self, id: SymRef, func: &'a Func, size: u32, index: u32) {
         let info = self.func_info(func);
         let info = self.part(Part::Info(info));
         self.aux(Aux::FuncInfo, info);
@@ -118,13 +154,8 @@ impl<'a> Writer<'a> {
         if size == 0 {
             return;
         }
-        if func.dwarf {
-            let piece = dwarf::function_entry(name, func, size, self.file(func.file));
-            let entry = self.part(Part::Dwarf { kind: format::KIND_DWARF_FUNCTION, piece, owner: index });
-            self.aux(Aux::DwarfInfo, entry);
-            let piece = dwarf::line_program(func, size, |file| self.file(file));
-            let lines = self.part(Part::Dwarf { kind: format::KIND_DWARF_LINES, piece, owner: index });
-            self.aux(Aux::DwarfLines, lines);
+        if self.dwarf {
+            self.describe_function(id, func, size, index);
         }
         let plain = |table: &PcTable<i32>| table.encode(size, |value| value);
         self.table(Aux::StackDepths, plain(&func.stack_depths));
@@ -135,6 +166,62 @@ impl<'a> Writer<'a> {
             self.table(Aux::Inlines, plain(&func.inlines));
         }
         func.pcdata.iter().for_each(|table| self.table(Aux::PcData, plain(table)));
+    }
+
+    fn unit_detail(&mut self, detail: &str, package: Name, text: &'a str) {
+        self.part(Part::UnitDetail(SymRef::data(format!("go:cuinfo.{detail}.{package}")), text));
+    }
+
+    fn abstract_functions(&mut self, symbols: &[&Symbol]) {
+        for call in symbols.iter().flat_map(|symbol| &symbol.func).flat_map(|func| &func.inline_tree) {
+            if self.origins.contains_key(&call.callee) {
+                continue;
+            }
+            let line = match self.indices.get(&call.callee) {
+                Some(&Target::Defined(index)) => symbols[index as usize].func.as_ref().map_or(0, |func| func.line),
+                _ => 0,
+            };
+            let entry = entries::abstract_function(call.callee.name, line);
+            let origin = self.part(Part::Dwarf(DwarfKind::AbstractFunction, entry, Owner::default()));
+            self.origins.insert(call.callee, origin);
+        }
+    }
+
+    fn describe_function(&mut self, id: SymRef, func: &Func, size: u32, index: u32) {
+        let has_origin = self.origins.contains_key(&id);
+        let described = entries::function(id, func, size, has_origin, |file| self.file(file));
+        let mut owner = Owner { symbol: Target::Defined(index), ..Owner::default() };
+        owner.ranges = self.attach(Aux::DwarfRanges, DwarfKind::Ranges, described.ranges, owner);
+        owner.locations = self.attach(Aux::DwarfLocations, DwarfKind::Locations, described.locations, owner);
+        self.attach(Aux::DwarfInfo, DwarfKind::Function, described.entry, owner);
+        let lines = lines::program(func, size, |file| self.file(file));
+        self.attach(Aux::DwarfLines, DwarfKind::Lines, lines, owner);
+    }
+
+    /// Gives the current symbol a piece of DWARF, unless it is empty.
+    fn attach(&mut self, role: Aux, kind: DwarfKind, piece: Piece, owner: Owner) -> Target {
+        if piece.bytes.is_empty() {
+            return Target::Nothing;
+        }
+        let target = self.part(Part::Dwarf(kind, piece, owner));
+        self.aux(role, target);
+        target
+    }
+
+    fn dwarf_link(&mut self, offset: u32, link: Link, owner: Owner) {
+        let (kind, target, addend) = match link {
+            Link::OwnerAddress => (RelocKind::Addr.number(), owner.symbol, 0),
+            Link::OwnerIndex => (format::RELOC_DWARF_TEXT_INDEX, owner.symbol, 0),
+            Link::Ranges(start) => (format::RELOC_DWARF_OFFSET, owner.ranges, start),
+            Link::Locations(start) => (format::RELOC_DWARF_OFFSET, owner.locations, start),
+            Link::Origin(func) => (format::RELOC_DWARF_OFFSET, self.origins[&func], 0),
+            Link::Type(descriptor) => {
+                let entry = SymRef::data(descriptor.name.replacen("type:", "go:info.", 1));
+                (format::RELOC_DWARF_OFFSET, self.target(entry), 0)
+            }
+            Link::UsesType(descriptor) => (format::RELOC_USES_TYPE, self.target(descriptor), 0),
+        };
+        self.reloc(offset, link.size(), kind, addend.into(), target);
     }
 
     fn func_info(&mut self, func: &Func) -> FuncInfo {
@@ -185,17 +272,19 @@ impl<'a> Writer<'a> {
                 self.relocs(&data.relocs);
                 (Section::ReadOnly.number(), data.align)
             }
-            &Part::Dwarf { kind, piece: (ref bytes, offset), owner } => {
-                self.put(Block::Data, bytes);
-                let is_entry = kind == format::KIND_DWARF_FUNCTION;
-                let (size, number) =
-                    if is_entry { (4, format::RELOC_DWARF_TEXT_INDEX) } else { (8, RelocKind::Addr.number()) };
-                self.reloc(offset, size, number, 0, Target::Defined(owner));
-                (kind, 0)
+            &Part::Dwarf(kind, ref piece, owner) => {
+                self.put(Block::Data, &piece.bytes);
+                piece.links.iter().for_each(|&(offset, link)| self.dwarf_link(offset, link, owner));
+                (kind as u8, 0)
+            }
+            Part::UnitDetail(_, text) => {
+                self.put(Block::Data, text.as_bytes());
+                (DwarfKind::UnitDetail as u8, 0)
             }
         };
         let size = self.blocks[Block::Data as usize].len() - start;
-        self.entry(Block::NamedDefs, None, kind, [0; 2], size as u32, align);
+        let id = if let &Part::UnitDetail(id, _) = part { Some(id) } else { None };
+        self.entry(Block::NamedDefs, id, kind, [0; 2], size as u32, align);
     }
 
     fn finish(mut self, mut out: Vec<u8>) -> Vec<u8> {

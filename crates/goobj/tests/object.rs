@@ -32,7 +32,7 @@ fn equal_tables_are_written_once() {
 #[test]
 fn the_header_names_main_and_the_cgo_pragmas() {
     let cgo_pragmas = vec![vec!["cgo_ldflag".to_owned(), "-L\"a b\"".to_owned()]];
-    let object = write_object(&ObjectHeader { is_main: true, cgo_pragmas, ..header() }, &[]);
+    let object = write_object(&ObjectHeader { is_main: true, cgo_pragmas, ..header() }, &[] as &[Symbol]);
     let text = String::from_utf8_lossy(&object);
     assert!(text.starts_with("go object linux amd64\nmain\n\n"));
     assert!(text.contains("\n$$  // cgo\n[[\"cgo_ldflag\",\"-L\\\"a b\\\"\"]]\n"));

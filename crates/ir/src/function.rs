@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use tree::Pragmas;
 use types::{Signature, Type};
 
-use crate::{Op, Shape, Sym, Ty};
+use crate::{NamedVariable, Op, Shape, Sym, Ty};
 
 /// An instruction, a block parameter or a constant, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -31,6 +31,8 @@ pub struct Function {
     pub values: PrimaryMap<Value, Inst>,
     /// Blocks that [`Function::ENTRY`] does not lead to are garbage. Nothing leads back to the entry.
     pub blocks: PrimaryMap<Block, BlockData>,
+    /// Empty unless it is unoptimized.
+    pub named: Vec<NamedVariable>,
     constants: HashMap<(Op, Ty), Value>,
 }
 
@@ -151,8 +153,8 @@ impl Function {
 
     /// Makes a function whose entry block has its parameters.
     pub fn new(frame: Frame, sig: Type, attrs: Attrs) -> Self {
-        let (values, blocks, constants) = Default::default();
-        let mut func = Self { sig, attrs, frames: vec![frame], values, blocks, constants };
+        let (values, blocks, named, constants) = Default::default();
+        let mut func = Self { sig, attrs, frames: vec![frame], values, blocks, named, constants };
         func.new_block();
         for ty in Shape::value_types(&func.signature().params) {
             func.add_param(Self::ENTRY, ty);

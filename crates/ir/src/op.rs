@@ -308,6 +308,8 @@ pub enum Op {
     },
     /// `(value)`: it is computed, and if a pointer, live, until here.
     KeepAlive,
+    /// A place for a debugger to stop, in an unoptimized function. The first comes once the parameters are in memory.
+    Statement,
 
     /// `(address)`: faults if it is nil.
     NilCheck,
@@ -412,6 +414,7 @@ impl Op {
             | Atomic(_)
             | Prefetch { .. }
             | KeepAlive
+            | Statement
             | Call { .. }
             | Escape { .. } => Effect::Writes,
             _ => Effect::Pure,

@@ -65,7 +65,10 @@ impl Emitted {
             references.append(&mut code.compiled.references);
             self.code.push(code);
         }
-        for (sym, built) in others.into_iter().zip(data) {
+        for (sym, mut built) in others.into_iter().zip(data) {
+            if program.options.dwarf {
+                data::describe_variable(program.world, sym, &mut built);
+            }
             references.extend(built.references);
             if matches!(sym.kind(), SymKind::Descriptor(_) | SymKind::Itab { .. }) {
                 self.tables.push(sym);

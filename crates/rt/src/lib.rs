@@ -2,6 +2,7 @@
 
 mod allocate;
 mod bytes;
+mod named;
 
 use base::HashSet;
 use ir::{Callee, Cfg, Cursor, Function, Helper, MAX_BARRIER_WORDS, Op, Ty, Value, Values};
@@ -23,6 +24,7 @@ pub fn lower(world: &World, func: &mut Function, escaping: &HashSet<Value>) {
         this.c.func[this.c.block].exit = exit;
     }
     func.resolve_copies();
+    named::place_variables(func, escaping);
 }
 
 /// The runtime functions that lowered code may call.

@@ -59,6 +59,7 @@ pub(crate) fn build(
 impl<'a> Builder<'a> {
     fn body(&mut self, source: &'a tree::Func) {
         let body = source.body.as_deref().unwrap_or_default();
+        self.name_variables(source);
         self.bind_captures(&source.captures);
         let arguments = self.arguments();
         if source.pragmas.cgo_unsafe_args {
@@ -75,8 +76,10 @@ impl<'a> Builder<'a> {
             let start = self.c.new_block();
             self.c.enter(start, &[]);
         }
+        self.mark_statement();
         self.stmts(body);
         self.c.loc.pos = source.end;
+        self.mark_statement();
         self.return_stmt(&[]);
     }
 
@@ -88,7 +91,7 @@ impl<'a> Builder<'a> {
     fn bind_captures(&mut self, captures: &[LocalId]) {
         let mut index = 0..;
         for &id in captures {
-            let in_memory = self.lives_in_memory(id);
+            let in_memory = self.is_captured_by_address(id);
             let types = if in_memory { [Ty::Ptr][..].into() } else { Shape::value_types(&[self.local_type(id)]) };
             let values: Values =
                 types.iter().zip(&mut index).map(|(&ty, i)| self.c.emit(Op::Capture(i), ty, &[])).collect();
@@ -127,8 +130,9 @@ impl<'a> Builder<'a> {
     pub(crate) fn return_stmt(&mut self, values: &'a [Expr]) {
         values.iter().for_each(|value| self.prepare(value));
         let deferring = !matches!(self.defers, Defers::None);
-        // A closure or a pointer can see a result after the function has returned.
-        let observable = deferring || self.results.iter().any(|id| self.locals[id.0 as usize].address_taken);
+        // A closure, a pointer or a debugger can see a result after the function has returned.
+        let observable =
+            deferring || self.results.iter().any(|&id| self.locals[id.0 as usize].address_taken || self.is_named(id));
         if !values.is_empty() && !observable {
             let values: Values = values.iter().flat_map(|value| self.eval(value)).collect();
             self.c.exit(ExitKind::Return, &values, []);
@@ -158,7 +162,7 @@ impl<'a> Builder<'a> {
         let mut values = Values::new();
         for &id in captures {
             match self.storage[id.0 as usize].clone() {
-                Some(Storage::Memory(address)) => values.push(self.get(address)),
+                Some(Storage::Memory(address)) if self.is_captured_by_address(id) => values.push(self.get(address)),
                 _ => {
                     let place = self.local_place(id);
                     values.extend(self.read(self.local_type(id), &place));

@@ -10,6 +10,7 @@ mod call;
 mod channel;
 mod compare;
 mod convert;
+mod debug;
 mod defer;
 mod expr;
 mod function;
@@ -75,6 +76,8 @@ struct Builder<'a> {
     locals: &'a [tree::Local],
     results: &'a [tree::LocalId],
     storage: Vec<Option<place::Storage>>,
+    /// The index of each local that debuggers see, in [`Function::named`].
+    named: HashMap<tree::LocalId, usize>,
     labels: HashMap<tree::Label, Block>,
     /// Values computed ahead of the expression that holds them.
     hoisted: HashMap<*const tree::Expr, Val>,
@@ -94,6 +97,7 @@ impl<'a> Builder<'a> {
             locals: &[],
             results: &[],
             storage: Vec::new(),
+            named: HashMap::default(),
             labels: HashMap::default(),
             hoisted: HashMap::default(),
             defers: defer::Defers::None,

@@ -48,6 +48,10 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn lives_in_memory(&self, id: LocalId) -> bool {
+        self.is_captured_by_address(id) || self.is_named(id)
+    }
+
+    pub(crate) fn is_captured_by_address(&self, id: LocalId) -> bool {
         self.locals[id.0 as usize].address_taken || Shape::of(self.local_type(id)) == Shape::Memory
     }
 
@@ -67,6 +71,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn bind_address(&mut self, id: LocalId, address: Value) {
+        self.note_address(id, address);
         match self.storage[id.0 as usize] {
             Some(Storage::Memory(var)) => self.set(var, address),
             _ => self.storage[id.0 as usize] = Some(Storage::Memory(self.var_of(address))),

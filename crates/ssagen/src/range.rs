@@ -29,6 +29,11 @@ impl<'a> Builder<'a> {
         }
     }
 
+    fn range_body(&mut self, body: &'a [Stmt]) {
+        self.stmts(body);
+        self.mark_statement();
+    }
+
     pub(crate) fn range(&mut self, key: Option<LocalId>, value: Option<LocalId>, operand: &'a Expr, body: &'a [Stmt]) {
         let ty = self.ty(operand.ty);
         let is_array = array_len(ty).is_some();
@@ -51,7 +56,7 @@ impl<'a> Builder<'a> {
             Kind::Basic(basic) => {
                 return self.count_up(sequence[0], !basic.is_unsigned(), |this, index| {
                     this.bind(key, |_| one(index));
-                    this.stmts(body);
+                    this.range_body(body);
                 });
             }
             Kind::Slice(_) => (ty, sequence[0], self.bounded(elem_of(ty), sequence[1])),
@@ -71,7 +76,7 @@ impl<'a> Builder<'a> {
                 let address = this.element(elem, first, index);
                 this.load(elem, address, 0)
             });
-            this.stmts(body);
+            this.range_body(body);
         });
     }
 
@@ -95,7 +100,7 @@ impl<'a> Builder<'a> {
         );
         self.bind(key, |_| one(index));
         self.bind(value, |_| one(decoded[0]));
-        self.stmts(body);
+        self.range_body(body);
         self.c.loc = loc;
         self.c.jump(head, &decoded[1..]);
         self.c.block = done;
@@ -116,7 +121,7 @@ impl<'a> Builder<'a> {
             let address = this.c.load(Ty::Ptr, iterator, 8);
             this.load(elem_of(ty), address, 0)
         });
-        self.stmts(body);
+        self.range_body(body);
         self.c.loc = loc;
         self.helper(Helper::MapIterNext, &[iterator], &[]);
         self.c.jump(head, &[]);
@@ -130,7 +135,7 @@ impl<'a> Builder<'a> {
         let open = self.helper(Helper::ChanReceiveOk, &[channel, buffer], &[Ty::I8])[0];
         self.c.jump_unless(open, done, &[]);
         self.bind(key, |this| this.load(elem, buffer, 0));
-        self.stmts(body);
+        self.range_body(body);
         self.c.loc = loc;
         self.c.jump(head, &[]);
         self.c.block = done;

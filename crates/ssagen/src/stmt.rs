@@ -11,6 +11,9 @@ impl<'a> Builder<'a> {
             let outer = self.c.loc.pos;
             if stmt.pos.line != 0 {
                 self.c.loc.pos = stmt.pos;
+                if !matches!(stmt.kind, StmtKind::Label(_) | StmtKind::Loop { .. }) {
+                    self.mark_statement();
+                }
             }
             self.stmt(stmt);
             self.c.loc.pos = outer;
@@ -43,6 +46,7 @@ impl<'a> Builder<'a> {
             StmtKind::Loop { cond, body } => {
                 let (head, done) = (self.c.new_block(), self.c.new_block());
                 self.c.enter(head, &[]);
+                self.mark_statement();
                 if let Some(cond) = cond {
                     let start = self.c.new_block();
                     self.condition(cond, start, done);

@@ -52,6 +52,8 @@ pub struct PackageInfo {
 pub struct Linkname {
     pub local: Name,
     pub target: Name,
+    /// Spelled `//go:linknamestd`, which offers the symbol to the standard library alone.
+    pub std_only: bool,
     pub pos: Pos,
 }
 
@@ -111,6 +113,8 @@ pub struct Local {
     pub name: Name,
     pub ty: TypeRef,
     pub pos: Pos,
+    /// The line of the first statement after its scope, if the function has one.
+    pub scope_end: Option<u32>,
     /// The variable, or a field or array element of it, is the operand of [`crate::ExprKind::AddrOf`], or a closure
     /// shares it.
     ///

@@ -47,6 +47,7 @@ impl Builder<'_> {
         }
         // A `goto` may repeat everything from a label to the end of its block.
         let mark = self.variables.mark();
+        let scope = self.frame().scopes.open();
         for (index, stmt) in stmts.iter().enumerate() {
             let emitted = self.frame().stmts.len();
             self.stmt(stmt, None);
@@ -55,6 +56,7 @@ impl Builder<'_> {
                 break;
             }
         }
+        self.frame().scopes.close(scope);
         self.variables.end_repeating(mark);
     }
 

@@ -7,6 +7,7 @@ use types::Type;
 
 use crate::builder::{Builder, signature};
 use crate::range::RangeBody;
+use crate::scopes::Scopes;
 use crate::variables::Var;
 
 /// A function whose body is being read.
@@ -23,6 +24,7 @@ pub(crate) struct Frame {
     /// What it captures, as locals of the enclosing function.
     pub(crate) outer_captures: Vec<LocalId>,
     pub(crate) range_body: Option<RangeBody>,
+    pub(crate) scopes: Scopes,
     labels: u32,
     literals: u32,
     range_bodies: u32,

@@ -11,6 +11,7 @@ mod func;
 mod init;
 mod literal;
 mod range;
+mod scopes;
 mod stmt;
 mod switch;
 mod variables;
@@ -46,6 +47,7 @@ pub fn generate(source: &syntax::Package, checked: &Checked<'_>, config: Config<
     let linknames = source.files.iter().flat_map(|file| &file.linknames).map(|linkname| Linkname {
         local: linkname.local,
         target: linkname.target.unwrap_or_else(|| format!("{}.{}", escape_path(&pkg.path), linkname.local).into()),
+        std_only: linkname.std_only,
         pos: linkname.pos,
     });
     let cgo_pragmas = source.files.iter().flat_map(|file| &file.cgo_pragmas).map(|pragma| {

@@ -17,6 +17,7 @@ impl Builder<'_> {
     /// `label` is the one written before the statement.
     pub(crate) fn stmt(&mut self, stmt: &ast::Stmt, label: Option<Name>) {
         let pos = stmt.pos;
+        let scope = self.begin_stmt(pos);
         match &stmt.kind {
             ast::StmtKind::Decl(ast::Decl::Var(specs)) => {
                 specs.iter().for_each(|spec| self.define(&spec.names, &spec.values, spec.names[0].pos));
@@ -73,6 +74,9 @@ impl Builder<'_> {
             ast::StmtKind::Switch(stmt) => self.switch_stmt(stmt, label, pos),
             ast::StmtKind::TypeSwitch(stmt) => self.type_switch(stmt, label, pos),
             ast::StmtKind::Select(stmt) => self.select_stmt(stmt, label, pos),
+        }
+        if !matches!(stmt.kind, ast::StmtKind::Decl(_) | ast::StmtKind::Define(..) | ast::StmtKind::Labeled(..)) {
+            self.frame().scopes.close(scope);
         }
     }
 

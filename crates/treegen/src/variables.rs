@@ -115,7 +115,7 @@ impl Builder<'_> {
             shared: false,
         });
         let ty = self.types.add(ty);
-        self.add_local(depth, var, Local { name, ty, pos, address_taken: false });
+        self.add_local(depth, var, Local { name, ty, pos, scope_end: None, address_taken: false });
         var
     }
 
@@ -138,6 +138,8 @@ impl Builder<'_> {
         let entity = self.checked.entity(id);
         let var = self.new_var_at(self.frames.len() - 1, entity.name, entity.ty, entity.pos);
         self.variables.by_entity.insert(id, var);
+        let local = self.local(var);
+        self.frame().scopes.declare(local);
         var
     }
 

@@ -6,6 +6,7 @@
 mod linkage;
 mod memo;
 mod methods;
+mod restrictions;
 
 pub use archive::Options;
 use archive::{Archive, Summary};

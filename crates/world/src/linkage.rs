@@ -76,7 +76,7 @@ impl Linkage {
     }
 
     /// The declarations that may have this name: the one that has it by nature comes first. They need not exist.
-    fn candidates(&self, name: Name) -> impl Iterator<Item = DeclName> {
+    pub(crate) fn candidates(&self, name: Name) -> impl Iterator<Item = DeclName> {
         let natural = self.split(name).filter(|decl| self.linknames.get(decl).is_none_or(|&target| target == name));
         natural.into_iter().chain(self.aliases.get(&name).into_iter().flatten().copied())
     }

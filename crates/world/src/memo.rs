@@ -14,9 +14,14 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Eq + Hash, V: Copy> Memo<K, V> {
+    /// The answer, if the question has been asked.
+    pub(crate) fn known(&self, key: &K) -> Option<V> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).get(key).copied()
+    }
+
     /// `compute` runs without the lock, so it may ask other questions, and two threads may both run it.
     pub(crate) fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        if let Some(&known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+        if let Some(known) = self.known(&key) {
             return known;
         }
         let value = compute();

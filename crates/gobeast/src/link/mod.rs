@@ -46,22 +46,32 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
     let definitions = flags.iter().filter(|flag| flag.name == "X").filter_map(|flag| flag.value.split_once('='));
     let world = World::new(archives, &Vec::from_iter(definitions.map(|(name, _)| name.to_owned())));
 
+    let header_line = objects::header_line(&world)?;
+    // The linker's abbreviations differ in the older version of DWARF.
+    let dwarf = header_line.split([':', ',']).any(|experiment| experiment == "dwarf5")
+        && !last("w").or(last("s")).is_some_and(Flag::is_on);
     let options = program::Options {
         amd64_level: env::var("GOAMD64").ok().and_then(|level| level.strip_prefix('v')?.parse().ok()).unwrap_or(1),
         position_independent: world.packages().iter().any(|package| package.options.shared),
-        dwarf: !last("w").or(last("s")).is_some_and(Flag::is_on),
+        dwarf,
         ssa_func: env::var("GOSSAFUNC").ok().filter(|name| !name.is_empty()),
     };
     let symbols = compile(&world, &options)?;
+    if last("checklinkname").is_none_or(Flag::is_on)
+        && let Some((package, symbol)) = world.forbidden_linkname()
+    {
+        return Err(Failure::verbatim(format!("link: {package}: invalid reference to {symbol}\n")));
+    }
 
     let near_output = Path::new(output.value).parent().unwrap_or(Path::new(""));
     let dir =
         tempfile::tempdir_in(near_output).map_err(|error| Failure::io("write in", near_output.display(), error))?;
-    let staged = objects::stage(&world, &symbols, &imports.other_lines, dir.path())?;
+    let staged = objects::stage(&world, &symbols, &header_line, dwarf, &imports.other_lines, dir.path())?;
     let mut command = Command::new(linker);
-    // All Go code is in one object, so the linker cannot tell which package a linkname comes from.
+    // Packages share an object, so the linker cannot tell which one a linkname comes from.
     command
         .args(&args[..args.len() - 1])
+        .args((!dwarf).then_some("-w"))
         .args(["-checklinkname=0", "-importcfg"])
         .args([staged.importcfg, staged.main]);
     let status = command.status().map_err(|error| Failure::io("run", linker.display(), error))?;
