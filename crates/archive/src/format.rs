@@ -14,6 +14,7 @@ pub(crate) type TypeIndex = u32;
 pub(crate) type DeclIndex = u32;
 pub(crate) type ParamIndex = u32;
 
+/// The member is this, then a stamp of it.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Root<'a> {
     pub(crate) summary: &'a [u8],

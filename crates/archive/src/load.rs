@@ -131,7 +131,7 @@ impl Decoder<'_> {
         })
     }
 
-    fn decl(&mut self, index: DeclIndex) -> TypeDecl {
+    pub(crate) fn decl(&mut self, index: DeclIndex) -> TypeDecl {
         let head: DeclHead<'_> = self.root.decls.row(index);
         let (pkg, name) = (self.pkg(head.pkg), Name::new(head.name));
         let key = (pkg.path, name, head.local_index);

@@ -3,11 +3,12 @@
 use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use base::{HashMap, Name, Stamp};
 use serde::Deserialize;
 use tree::{FuncDecl, Unit, VarDecl};
-use types::{Object, ObjectKind, Package, Type};
+use types::{Object, ObjectKind, Package, Type, TypeDecl};
 
 use crate::format::*;
 use crate::load::{Decoded, Decoder};
@@ -19,6 +20,9 @@ pub struct Archive {
     appended: Vec<ar::Member<'static>>,
     loader: Arc<Loader>,
     decoded: Decoded,
+    stamp: Stamp,
+    /// The package's own defined types, by name and local index.
+    own_decls: OnceLock<HashMap<(&'static str, u32), DeclIndex>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,8 +42,21 @@ impl Archive {
     pub fn from_bytes(bytes: &'static [u8], loader: &Arc<Loader>) -> Option<Self> {
         let members = ar::read(bytes)?;
         let [_, ar::Member { name: MEMBER, data }, appended @ ..] = &members[..] else { return None };
+        let (data, &stamp) = data.split_last_chunk()?;
         let root = postcard::from_bytes(data).ok()?;
-        Some(Self { decoded: Decoded::new(&root), root, appended: appended.to_vec(), loader: loader.clone() })
+        Some(Self {
+            decoded: Decoded::new(&root),
+            root,
+            appended: appended.to_vec(),
+            loader: loader.clone(),
+            stamp: Stamp(stamp),
+            own_decls: OnceLock::new(),
+        })
+    }
+
+    /// Stands for everything that the compiler has put in the archive for the link step.
+    pub fn stamp(&self) -> Stamp {
+        self.stamp
     }
 
     /// What the go command added after compiling: objects from the assembler and from C.
@@ -61,6 +78,16 @@ impl Archive {
     pub fn object(&self, name: &str) -> Option<Object> {
         let row = self.root.objects.row(self.root.objects.find(name)?);
         Some(self.decode(|decoder| object(decoder, row)))
+    }
+
+    /// A type that the package defines, at its top level or in a function.
+    pub fn type_decl(&self, name: Name, local_index: u32) -> Option<TypeDecl> {
+        let own = self.own_decls.get_or_init(|| {
+            let heads = (0..self.root.decls.len() as u32).map(|row| (self.root.decls.row::<DeclHead<'_>>(row), row));
+            heads.filter(|(head, _)| head.pkg == 0).map(|(head, row)| ((head.name, head.local_index), row)).collect()
+        });
+        let &row = own.get(&(name.as_str(), local_index))?;
+        Some(self.decode(|decoder| decoder.decl(row)))
     }
 
     pub fn find_func(&self, name: &str) -> Option<FuncId> {

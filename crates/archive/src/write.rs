@@ -1,6 +1,6 @@
 //! Encodes a package.
 
-use base::{HashMap, Name};
+use base::{HashMap, Name, Stamp};
 use tree::{FuncDecl, Unit, VarDecl, VarInit};
 use types::{Ident, Kind, ObjectKind, Package, Pkg, Type, TypeDecl, TypeParam};
 
@@ -55,10 +55,9 @@ pub fn write(contents: &Contents<'_>) -> Vec<u8> {
     };
     let mut pkgdef = format!("go object linux amd64 gobeast\nbuild id \"{}\"\n\n", contents.build_id).into_bytes();
     export::write(contents.package, &contents.summary.info.files, &mut pkgdef);
-    ar::write([
-        ar::Member { name: PKGDEF, data: &pkgdef },
-        ar::Member { name: MEMBER, data: &encode(&root, Vec::new()) },
-    ])
+    let mut member = encode(&root, Vec::new());
+    member.extend(Stamp::of(blake3::hash(&member).into()).0);
+    ar::write([ar::Member { name: PKGDEF, data: &pkgdef }, ar::Member { name: MEMBER, data: &member }])
 }
 
 fn sorted<T>(items: &[T], name: impl Fn(&T) -> Name) -> Vec<&T> {

@@ -1,12 +1,16 @@
 //! What every stage shares: interned names, source positions, diagnostics and remarks.
 
 mod intern;
+mod memo;
 mod name;
 mod pos;
 mod remark;
+pub mod stamp;
 
 pub use intern::{Interned, Interner};
+pub use memo::Memo;
 pub use name::Name;
 pub use pos::{Diagnostic, Pos};
 pub use remark::{Remark, RemarkKind};
 pub use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
+pub use stamp::Stamp;

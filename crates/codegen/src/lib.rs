@@ -31,6 +31,7 @@ mod usage;
 use base::Name;
 use goobj::{Section, SymRef, Symbol};
 use ir::{Abi, Function, Sym};
+use serde::{Deserialize, Serialize};
 use types::Type;
 
 pub use abi::{Assignment, Passing, Registers};
@@ -45,12 +46,14 @@ pub struct Options {
     pub dwarf: bool,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Compiled {
     pub symbol: Symbol,
     /// Every symbol that the code or its tables need.
     pub references: Vec<Sym>,
     /// Data that only this function uses, such as jump tables.
     pub extra: Vec<Symbol>,
+    #[serde(skip)]
     pub listing: Option<String>,
 }
 

@@ -1,10 +1,11 @@
 //! The tables that go with a function's code.
 
 use base::Name;
+use serde::{Deserialize, Serialize};
 
 use crate::{Reloc, Source, SymRef};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Func {
     /// The size of the argument area in the caller's frame.
     pub args: u32,
@@ -33,7 +34,7 @@ pub struct Func {
     pub source: Option<Source>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct InlinedCall {
     /// An earlier entry, or -1.
     pub parent: i32,
@@ -46,7 +47,7 @@ pub struct InlinedCall {
 }
 
 /// Not empty, and with `AddrOff` relocations only.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FuncData {
     pub bytes: Vec<u8>,
     pub align: u32,
@@ -54,7 +55,7 @@ pub struct FuncData {
 }
 
 /// A value for each byte of code: each run gives the value from its offset on. The first starts at 0.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PcTable<T> {
     runs: Vec<(u32, T)>,
 }

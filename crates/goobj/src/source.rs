@@ -1,10 +1,11 @@
 //! What a debugger is told about a function that is built without optimization.
 
 use base::Name;
+use serde::{Deserialize, Serialize};
 
 use crate::{PcTable, SymRef};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Source {
     /// The path of the package, in whose object the function belongs.
     pub package: Name,
@@ -18,14 +19,14 @@ pub struct Source {
     pub dynamic_types: Vec<SymRef>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scope {
     /// -1 for the first.
     pub parent: i32,
     pub variables: Vec<Variable>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
     pub name: Name,
     pub line: u32,
@@ -38,7 +39,7 @@ pub struct Variable {
     pub indirect: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Role {
     Local,
     /// Where it is until the first statement.
@@ -46,7 +47,7 @@ pub enum Role {
     Result,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Arrival {
     /// At this offset in the argument area.
     Stack(u32),

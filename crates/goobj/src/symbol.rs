@@ -1,11 +1,12 @@
 //! What an object file holds. Symbols refer to each other by name only.
 
 use base::Name;
+use serde::{Deserialize, Serialize};
 
 use crate::Func;
 
 /// The linker looks symbols up by name and ABI.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SymRef {
     pub name: Name,
     /// Code with the register ABI. Data, and code with the stack ABI, have `false`.
@@ -23,7 +24,7 @@ impl SymRef {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Symbol {
     pub id: SymRef,
     pub section: Section,
@@ -39,7 +40,7 @@ pub struct Symbol {
     pub func: Option<Box<Func>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Section {
     Text,
     ReadOnly,
@@ -50,7 +51,7 @@ pub enum Section {
     CoverageCounter,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Flags {
     /// Another definition may replace this one.
     pub dupok: bool,
@@ -64,7 +65,7 @@ pub struct Flags {
     pub described: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Reloc {
     pub offset: u32,
     pub size: u8,
@@ -74,7 +75,7 @@ pub struct Reloc {
     pub addend: i64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum RelocKind {
     Addr,
     /// From the start of the target's section.

@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use base::{HashMap, Name, Pos};
 use cranelift_entity::{PrimaryMap, entity_impl};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use tree::Pragmas;
 use types::{Signature, Type};
@@ -33,10 +34,12 @@ pub struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     /// Empty unless it is unoptimized.
     pub named: Vec<NamedVariable>,
+    /// Why passes have changed or removed values. Kept only while somebody watches, who takes them after each pass.
+    pub reasons: Option<Vec<(Value, String)>>,
     constants: HashMap<(Op, Ty), Value>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Attrs {
     pub pragmas: Pragmas,
     /// It is entered with a closure in the context register.
@@ -48,10 +51,11 @@ pub struct Attrs {
 }
 
 /// A function as tracebacks show it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Frame {
     pub func: Sym,
     /// What the positions in this frame index.
+    #[serde(with = "base::stamp")]
     pub files: &'static [Name],
     /// Of the declaration.
     pub pos: Pos,
@@ -63,7 +67,7 @@ pub struct Frame {
     pub call: Option<Loc>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Loc {
     pub pos: Pos,
     /// An index into [`Function::frames`].
@@ -154,7 +158,7 @@ impl Function {
     /// Makes a function whose entry block has its parameters.
     pub fn new(frame: Frame, sig: Type, attrs: Attrs) -> Self {
         let (values, blocks, named, constants) = Default::default();
-        let mut func = Self { sig, attrs, frames: vec![frame], values, blocks, named, constants };
+        let mut func = Self { sig, attrs, frames: vec![frame], values, blocks, named, reasons: None, constants };
         func.new_block();
         for ty in Shape::value_types(&func.signature().params) {
             func.add_param(Self::ENTRY, ty);
@@ -173,6 +177,15 @@ impl Function {
     /// The file name of a location.
     pub fn file(&self, loc: Loc) -> Name {
         self.frames[loc.frame as usize].files[loc.pos.file as usize]
+    }
+
+    /// Records the rule or fact that changes a value.
+    #[inline]
+    pub fn explain(&mut self, value: Value, reason: impl FnOnce(&Self) -> String) {
+        if self.reasons.is_some() {
+            let reason = reason(self);
+            self.reasons.get_or_insert_default().push((value, reason));
+        }
     }
 
     pub fn new_block(&mut self) -> Block {

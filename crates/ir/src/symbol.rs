@@ -6,6 +6,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use base::{Interned, Interner, Name};
+use serde::{Deserialize, Serialize};
 use tree::DeclName;
 use types::{Ident, Style, Type};
 
@@ -13,13 +14,14 @@ static SYMBOLS: Interner<SymData> = Interner::new();
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Sym(Interned<SymData>);
+base::serialize_as_stamp!(Sym);
 
 struct SymData {
     kind: SymKind,
     name: OnceLock<Name>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Abi {
     /// Arguments on the stack: assembly's default. Data symbols have this ABI too.
     Stack,
@@ -27,7 +29,7 @@ pub enum Abi {
     Internal,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum SymKind {
     /// A function with a Go body: entry `index` of the declaration's `funcs`, instantiated with `args`.
     Func {
@@ -91,7 +93,7 @@ pub enum SymKind {
     PointerMask(Type),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Blob {
     pub bytes: Vec<u8>,
     /// The word at each offset is the symbol's address plus the addend.

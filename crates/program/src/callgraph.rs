@@ -1,5 +1,7 @@
 //! Orders functions so that callees come before their callers.
 
+use base::HashMap;
+
 use crate::Program;
 
 /// Functions that can all reach each other, as indices of nodes.
@@ -7,13 +9,7 @@ pub(crate) type Component = Vec<usize>;
 
 /// Groups the nodes from `first` on into waves. A component refers only to itself and to earlier waves.
 pub(crate) fn waves(program: &Program<'_>, first: usize) -> Vec<Vec<Component>> {
-    let edges: Vec<Vec<usize>> = (program.nodes[first..].iter())
-        .map(|node| {
-            let symbols = node.optimized.get().unwrap_or(&node.built).symbols.iter();
-            let code = symbols.map(|&sym| if let ir::SymKind::FuncValue(code) = *sym.kind() { code } else { sym });
-            code.filter_map(|sym| program.by_sym.get(&sym)?.checked_sub(first)).collect()
-        })
-        .collect();
+    let edges = edges(program, first..program.nodes.len(), |callee| callee.checked_sub(first));
     let mut wave_of = vec![0; edges.len()];
     let mut waves = Vec::<Vec<Component>>::new();
     for component in components(&edges) {
@@ -25,6 +21,27 @@ pub(crate) fn waves(program: &Program<'_>, first: usize) -> Vec<Vec<Component>> 
         waves[wave].push(component.into_iter().map(|member| first + member).collect());
     }
     waves
+}
+
+/// Puts a component in an order that the rest of the program has no say in, and that has callees mostly first.
+pub(crate) fn in_own_order(program: &Program<'_>, mut members: Component) -> Component {
+    if members.len() == 1 {
+        return members;
+    }
+    members.sort_by_cached_key(|&member| (program.nodes[member].sym.name(), program.nodes[member].sym.abi()));
+    let places: HashMap<_, _> = members.iter().copied().zip(0..).collect();
+    let edges = edges(program, members.iter().copied(), |callee| places.get(&callee).copied());
+    components(&edges).concat().into_iter().map(|place| members[place]).collect()
+}
+
+/// For each of the nodes, the numbers of those of its callees that have one.
+fn edges(
+    program: &Program<'_>,
+    nodes: impl Iterator<Item = usize>,
+    number: impl Fn(usize) -> Option<usize>,
+) -> Vec<Vec<usize>> {
+    let callees = |node: usize| program.nodes[node].latest().outline.callees();
+    nodes.map(|node| callees(node).filter_map(|sym| number(*program.by_sym.get(&sym)?)).collect()).collect()
 }
 
 /// The strongly connected components, each after those it leads to, by Tarjan's method. Within one, a node comes after

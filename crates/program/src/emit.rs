@@ -6,12 +6,16 @@ use base::{HashMap, HashSet};
 use goobj::{Reloc, RelocKind, Symbol};
 use ir::{Frame, Sym, SymKind};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use types::InterfaceMethod;
 
-use crate::{Output, Program};
+use crate::reuse::Step;
+use crate::{Node, Output, Program, escape};
 
+#[derive(Serialize, Deserialize)]
 struct Code {
     compiled: codegen::Compiled,
+    /// Its own frame, then one for each function that is inlined in it.
     frames: Vec<Frame>,
 }
 
@@ -56,7 +60,7 @@ impl Emitted {
         let build =
             |(&sym, ready): (&Sym, Option<_>)| ready.unwrap_or_else(|| data::build(program.world, sym, &is_live));
         let (code, data): (Result<Vec<_>, _>, Vec<_>) = rayon::join(
-            || funcs.par_iter().map(|&sym| compile(program, sym)).collect(),
+            || funcs.par_iter().map(|&sym| code(program, sym)).collect(),
             || others.par_iter().zip(ready).map(build).collect(),
         );
 
@@ -118,10 +122,14 @@ impl Emitted {
     }
 }
 
-fn compile(program: &Program<'_>, sym: Sym) -> Result<Code, String> {
+fn code(program: &Program<'_>, sym: Sym) -> Result<Code, String> {
     let node = program.node(sym).expect("every function is analyzed before it is emitted");
-    let (_, escaping) = node.escapes.get().expect("every analyzed function has been through escape analysis");
-    let mut func = node.func().clone();
+    program.reuse(Step::Emit, [sym], || escape::inputs(program, node), |_| true, || compile(program, node)).0
+}
+
+fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String> {
+    let (sym, escaping) = (node.sym, escape::escaping(program, node));
+    let mut func = program.optimized(node).clone();
     program.remark_bounds_checks(&func);
     program.working_on(sym, || rt::lower(program.world, &mut func, escaping));
     program.observe("lower", &func);
@@ -136,5 +144,7 @@ fn compile(program: &Program<'_>, sym: Sym) -> Result<Code, String> {
         program.log.snapshot(sym, "genssa", listing.clone());
     }
     compiled.listing.take_if(|_| !listed);
+    let mut seen = HashSet::default();
+    func.frames.retain(|frame| seen.insert(frame.func));
     Ok(Code { compiled, frames: func.frames })
 }

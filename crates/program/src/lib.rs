@@ -6,8 +6,9 @@
 //! 4. [`emit`] starts from the roots again, and makes the code and data that are still referred to.
 //!
 //! Each step works on many functions in parallel, and sees only what earlier steps or waves have finished, so the
-//! output does not depend on timing.
+//! output does not depend on timing. Each takes what it can from earlier links, through [`reuse`].
 
+mod body;
 mod callgraph;
 mod emit;
 mod escape;
@@ -16,19 +17,27 @@ mod methods;
 mod passes;
 mod reach;
 mod remarks;
+mod reuse;
 
 use std::sync::OnceLock;
 
 use base::{HashMap, HashSet};
-use ir::{Function, Sym, Value};
+use cache::Cache;
+use ir::{Sym, Value};
+use serde::Serialize;
 use world::World;
 
+use crate::body::Body;
+
+/// Links share cached work only if these serialize alike.
+#[derive(Serialize)]
 pub struct Options {
     /// `GOAMD64`, from 1 to 4.
     pub amd64_level: u8,
     pub position_independent: bool,
     pub dwarf: bool,
     /// `GOSSAFUNC`
+    #[serde(skip)]
     pub ssa_func: Option<String>,
 }
 
@@ -40,10 +49,16 @@ pub struct Output {
 }
 
 /// Makes everything that the roots and the packages' initialization need.
-pub fn compile(world: &World, roots: &[Sym], options: &Options) -> Result<Output, String> {
+pub fn compile(
+    world: &World,
+    roots: &[Sym],
+    options: &Options,
+    cache: Option<&'static Cache>,
+) -> Result<Output, String> {
     let mut program = Program {
         world,
         options,
+        cache,
         nodes: Vec::new(),
         by_sym: HashMap::default(),
         variables: HashMap::default(),
@@ -57,6 +72,7 @@ pub fn compile(world: &World, roots: &[Sym], options: &Options) -> Result<Output
 struct Program<'a> {
     world: &'a World,
     options: &'a Options,
+    cache: Option<&'static Cache>,
     /// In the order of discovery.
     nodes: Vec<Node>,
     by_sym: HashMap<Sym, usize>,
@@ -70,23 +86,38 @@ struct Program<'a> {
 
 /// A function on its way through the steps.
 struct Node {
+    sym: Sym,
     /// As built and simplified.
-    built: inline::Body,
+    built: Body,
     /// The wave that inlines into it. Later waves see `optimized`.
     level: u32,
-    optimized: OnceLock<inline::Body>,
-    escapes: OnceLock<(escape::Summary, HashSet<Value>)>,
+    /// How many nodes there were when it was optimized.
+    horizon: usize,
+    optimized: OnceLock<Body>,
+    summary: OnceLock<escape::Summary>,
+    /// The allocations that outlive its frame, unless the summary is from the cache.
+    escaping: OnceLock<HashSet<Value>>,
 }
 
 impl Node {
-    fn func(&self) -> &Function {
-        &self.optimized.get().unwrap_or(&self.built).func
+    fn new(sym: Sym, built: Body) -> Self {
+        let (optimized, summary, escaping) = Default::default();
+        Self { sym, built, level: u32::MAX, horizon: 0, optimized, summary, escaping }
+    }
+
+    fn latest(&self) -> &Body {
+        self.optimized.get().unwrap_or(&self.built)
     }
 }
 
 impl Program<'_> {
     fn node(&self, sym: Sym) -> Option<&Node> {
         self.by_sym.get(&sym).map(|&index| &self.nodes[index])
+    }
+
+    /// Work on `caller` that is put off must not see the functions that have been reached since.
+    fn callee(&self, caller: &Node, sym: Sym) -> Option<&Node> {
+        self.nodes[..caller.horizon].get(*self.by_sym.get(&sym)?)
     }
 
     /// Runs the first three steps on whatever the roots lead to that has not been through them.

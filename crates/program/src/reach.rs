@@ -3,11 +3,14 @@
 use std::sync::OnceLock;
 
 use base::HashSet;
-use ir::{Sym, SymKind};
+use ir::{Function, Sym, SymKind};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use ssagen::MethodUses;
 
-use crate::{Node, Program, inline};
+use crate::body::{Body, Outline};
+use crate::reuse::Step;
+use crate::{Node, Program};
 
 pub(crate) fn run(program: &mut Program<'_>, mut work: Vec<Sym>) {
     let mut seen = HashSet::default();
@@ -27,19 +30,14 @@ pub(crate) fn run(program: &mut Program<'_>, mut work: Vec<Sym>) {
         }
 
         let (built, laid_out): (Vec<_>, Vec<_>) = rayon::join(
-            || funcs.par_iter().map(|&sym| build(program, sym)).collect(),
+            || funcs.par_iter().map(|&sym| make_node(program, sym)).collect(),
             || variables.par_iter().map(|&sym| data::build(program.world, sym, &|_, _, _| false)).collect(),
         );
-        for (body, uses) in built {
-            work.extend(&body.symbols);
+        for (node, uses) in built {
+            work.extend(&node.built.outline.symbols);
             program.methods.add(uses);
-            program.by_sym.insert(body.func.sym(), program.nodes.len());
-            program.nodes.push(Node {
-                built: body,
-                level: u32::MAX,
-                optimized: OnceLock::new(),
-                escapes: OnceLock::new(),
-            });
+            program.by_sym.insert(node.sym, program.nodes.len());
+            program.nodes.push(node);
         }
         for (sym, variable) in variables.into_iter().zip(laid_out) {
             work.extend(&variable.references);
@@ -52,10 +50,33 @@ pub(crate) fn run(program: &mut Program<'_>, mut work: Vec<Sym>) {
     }
 }
 
-fn build(program: &Program<'_>, sym: Sym) -> (inline::Body, MethodUses) {
+#[derive(Serialize, Deserialize)]
+struct Built {
+    outline: Outline,
+    uses: MethodUses,
+    /// What it named only until it was simplified. What those are may have shaped it all the same.
+    dropped: Vec<Sym>,
+}
+
+fn make_node(program: &Program<'_>, sym: Sym) -> (Node, MethodUses) {
+    let func = OnceLock::new();
+    let work = || {
+        let (made, uses, mut dropped) = build(program, sym);
+        let outline = Outline::new(program, func.get_or_init(|| made));
+        let mut seen = HashSet::from_iter(outline.symbols.iter().copied());
+        dropped.retain(|&sym| seen.insert(sym));
+        Built { outline, uses, dropped }
+    };
+    let (Built { outline, uses, .. }, version) = program.reuse(Step::Build, [sym], || sym, |_| true, work);
+    (Node::new(sym, Body { outline, version, func }), uses)
+}
+
+/// Also gives the symbols that the function names before it is simplified.
+pub(crate) fn build(program: &Program<'_>, sym: Sym) -> (Function, MethodUses, Vec<Sym>) {
     let options = ssagen::Options { amd64_level: program.options.amd64_level };
     let (mut func, uses) = program.working_on(sym, || ssagen::build(program.world, sym, options));
+    let named = func.values.values().filter_map(|inst| inst.op.symbol()).collect();
     program.observe("start", &func);
     program.run_passes(opt::SIMPLIFY, &mut func);
-    (inline::Body::new(program, func), uses)
+    (func, uses, named)
 }

@@ -28,11 +28,12 @@ mod switch;
 
 use base::{HashMap, Name};
 use ir::{Block, Callee, Cursor, Function, Helper, Op, Sym, SymKind, Ty, Value, Values, Variables};
+use serde::{Deserialize, Serialize};
 use types::{InterfaceMethod, Type};
 use world::World;
 
 /// What the program may do with methods, beyond the calls that name them.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct MethodUses {
     /// The types whose values go into interfaces.
     pub boxed: Vec<Type>,

@@ -11,6 +11,7 @@ use crate::{Ident, Kind, Pkg, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TypeDecl(Interned<DeclData>);
+base::serialize_as_stamp!(TypeDecl);
 
 struct DeclData {
     pkg: Pkg,
@@ -96,6 +97,7 @@ impl TypeDecl {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TypeParam(Interned<ParamData>);
+base::serialize_as_stamp!(TypeParam);
 
 struct ParamData {
     name: Name,

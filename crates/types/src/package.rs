@@ -1,11 +1,12 @@
 //! Packages and what they declare.
 
 use base::{HashMap, Name, Pos};
+use serde::{Deserialize, Serialize};
 
 use crate::{Constant, Type, TypeParam};
 
 /// The identity of a package. Predeclared names belong to the one with an empty path.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Pkg {
     pub path: Name,
     pub name: Name,

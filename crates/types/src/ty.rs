@@ -11,6 +11,7 @@ static TYPES: Interner<TypeData> = Interner::new();
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Type(pub(crate) Interned<TypeData>);
+base::serialize_as_stamp!(Type);
 
 pub(crate) struct TypeData {
     kind: Kind,
@@ -19,7 +20,8 @@ pub(crate) struct TypeData {
     pub(crate) layout: OnceLock<Layout>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub enum Kind {
     Basic(Basic),
     Pointer(Type),
@@ -107,7 +109,7 @@ pub enum ChanDir {
 }
 
 /// The name of a field or method. Unexported names of different packages are different.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Ident {
     pub name: Name,
     /// Set exactly when the name is not exported.
@@ -126,7 +128,7 @@ impl Ident {
 }
 
 /// A function type. Receivers and type parameters belong to declarations, not to types.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Signature {
     pub params: Vec<Type>,
     pub results: Vec<Type>,
@@ -134,7 +136,7 @@ pub struct Signature {
     pub variadic: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field {
     pub ident: Ident,
     pub ty: Type,
@@ -151,7 +153,7 @@ impl Field {
 }
 
 /// An interface with everything it embeds merged in.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Interface {
     /// Sorted by [`Ident::sort_key`].
     pub methods: Vec<InterfaceMethod>,
@@ -160,14 +162,14 @@ pub struct Interface {
     pub comparable: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct InterfaceMethod {
     pub ident: Ident,
     /// A function type, without the receiver.
     pub ty: Type,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Term {
     pub tilde: bool,
     pub ty: Type,

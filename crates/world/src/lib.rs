@@ -4,19 +4,18 @@
 //! of them resolve to the same [`ir::Sym`] here, so later stages can compare symbols by identity.
 
 mod linkage;
-mod memo;
 mod methods;
 mod restrictions;
 
 pub use archive::Options;
 use archive::{Archive, Summary};
-use base::{HashMap, HashSet, Name};
+use base::{HashMap, HashSet, Memo, Name, Stamp};
 use ir::Sym;
 use tree::{DeclName, FuncDecl, PackageInfo, Unit, VarDecl};
 use types::{Ident, Type};
 
+pub use crate::linkage::Binding;
 use crate::linkage::Linkage;
-use crate::memo::Memo;
 
 pub struct World {
     packages: Vec<Package>,
@@ -39,6 +38,8 @@ pub struct Package {
     /// It is one of the packages that make up the runtime.
     pub is_runtime: bool,
     pub archive: Archive,
+    /// Stands for its content, and that of all the packages that it imports, directly or not.
+    pub stamp: Stamp,
     assembly_defs: Vec<archive::AssemblyDef>,
 }
 
@@ -48,6 +49,7 @@ impl Package {
         Self {
             files: info.files.clone().leak(),
             is_runtime: options.std && archive::is_runtime_package(&info.path),
+            stamp: archive.stamp(),
             info,
             options,
             archive,
@@ -59,9 +61,16 @@ impl Package {
 impl World {
     /// The archives share one loader. `set_by_linker` names the variables of the linker's `-X` flags, as `path.name`.
     pub fn new(archives: Vec<Archive>, set_by_linker: &[String]) -> Self {
-        let packages = dependency_order(archives.into_iter().map(Package::new).collect());
+        let mut packages = dependency_order(archives.into_iter().map(Package::new).collect());
+        let by_path: HashMap<_, _> =
+            packages.iter().enumerate().map(|(index, package)| (package.info.path, index)).collect();
+        for index in 0..packages.len() {
+            let imports = packages[index].info.imports.iter().filter_map(|import| by_path.get(import));
+            let stamps = Vec::from_iter([&index].into_iter().chain(imports).map(|&at| packages[at].stamp.0));
+            packages[index].stamp = Stamp::of(blake3::hash(stamps.as_flattened()).into());
+        }
         Self {
-            by_path: packages.iter().enumerate().map(|(index, package)| (package.info.path, index)).collect(),
+            by_path,
             linkage: Linkage::new(&packages, set_by_linker),
             packages,
             func_units: Memo::default(),

@@ -1,7 +1,8 @@
 //! Goes from declarations to the linker's names, and from those to the one definition that each has.
 
-use base::{HashMap, HashSet, Name};
+use base::{HashMap, HashSet, Name, Stamp};
 use ir::{Abi, Sym, SymKind};
+use serde::Serialize;
 use tree::DeclName;
 use types::{Ident, Style, Type, escape_path};
 
@@ -32,6 +33,29 @@ pub(crate) struct Linkage {
     assembly: HashMap<Name, Abi>,
     from_c: HashSet<Name>,
     set_by_linker: HashSet<Name>,
+}
+
+/// What a symbol depends on beyond its kind. A name can lead to different declarations in different programs.
+#[derive(Serialize)]
+pub enum Binding {
+    /// Its kind says everything.
+    Plain,
+    /// `chosen` unless its name leads to another declaration.
+    Func {
+        package: Option<Stamp>,
+        chosen: bool,
+    },
+    Global {
+        package: Option<Stamp>,
+        chosen: bool,
+        set_by_linker: bool,
+    },
+    /// What the name could mean instead, and the declaration that gives a bridge to it a signature.
+    Foreign {
+        in_go: bool,
+        assembly: Option<Abi>,
+        declared: Option<(DeclName, Stamp)>,
+    },
 }
 
 impl Linkage {
@@ -165,6 +189,28 @@ impl World {
         match self.linkage.assembly.get(&name) {
             Some(&abi) => Some(Sym::new(SymKind::Extern { name, abi })),
             None => self.implied_method(self.linkage.split(name)?),
+        }
+    }
+
+    /// The symbol may be one that another program has.
+    pub fn binding(&self, sym: Sym) -> Binding {
+        let package = |decl: &DeclName| self.find_package(decl.pkg).map(|package| package.stamp);
+        match sym.kind() {
+            SymKind::Func { name, decl, args, index } => Binding::Func {
+                package: package(decl),
+                chosen: *index > 0 || !args.is_empty() || self.defined_func(*name) == Some(sym),
+            },
+            SymKind::Global { name, decl } => Binding::Global {
+                package: package(decl),
+                chosen: self.defined_var(*name) == Some(sym),
+                set_by_linker: self.is_set_by_linker(sym),
+            },
+            &SymKind::Extern { name, .. } => Binding::Foreign {
+                in_go: self.defined_func(name).is_some_and(Sym::is_compiled_func) || self.defined_var(name).is_some(),
+                assembly: self.linkage.assembly.get(&name).copied(),
+                declared: self.func_decls(name).next().map(|(decl, _)| (decl, self.package(decl.pkg).stamp)),
+            },
+            _ => Binding::Plain,
         }
     }
 

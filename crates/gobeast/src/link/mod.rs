@@ -2,6 +2,7 @@
 
 mod objects;
 mod roots;
+mod store;
 
 use std::env;
 use std::ffi::OsStr;
@@ -9,8 +10,10 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
+use cache::{Cache, Salt};
 use world::World;
 
+use self::store::Store;
 use crate::failure::Failure;
 use crate::flags::{self, Flag};
 use crate::importcfg::{ImportConfig, open_archive};
@@ -22,8 +25,17 @@ const VALUED: &str = "B D E H I L R T X benchmark benchmarkprofile buildid build
 
 /// Everything that decides the linked program and that the go command does not know of.
 pub(crate) fn cache_key() -> String {
-    let is_ours = |name: &OsStr| name == "GOSSAFUNC" || name.as_encoded_bytes().starts_with(b"GOBEAST");
-    let settings = env::vars_os().filter(|(name, _)| is_ours(name)).map(|(name, value)| format!(" {name:?}={value:?}"));
+    fingerprint(|name| name == "GOSSAFUNC" || is_setting(name))
+}
+
+fn is_setting(variable: &str) -> bool {
+    variable.starts_with("GOBEAST") && !variable.starts_with(store::VARIABLES)
+}
+
+/// Stands for this compiler and some of its environment.
+fn fingerprint(counts: impl Fn(&str) -> bool) -> String {
+    let settings = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(&counts));
+    let settings = settings.map(|(name, value)| format!(" {name:?}={value:?}"));
     let mut settings = Vec::from_iter(settings);
     settings.sort();
     env!("LINK_FINGERPRINT").to_owned() + &settings.concat()
@@ -45,8 +57,9 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
     let archives = paths.map(|path| open_archive(path, &loader)).collect::<Result<_, _>>().map_err(Failure::new)?;
     let definitions = flags.iter().filter(|flag| flag.name == "X").filter_map(|flag| flag.value.split_once('='));
     let world = World::new(archives, &Vec::from_iter(definitions.map(|(name, _)| name.to_owned())));
+    let world = &*Box::leak(Box::new(world));
 
-    let header_line = objects::header_line(&world)?;
+    let header_line = objects::header_line(world)?;
     // The linker's abbreviations differ in the older version of DWARF.
     let dwarf = header_line.split([':', ',']).any(|experiment| experiment == "dwarf5")
         && !last("w").or(last("s")).is_some_and(Flag::is_on);
@@ -56,7 +69,8 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
         dwarf,
         ssa_func: env::var("GOSSAFUNC").ok().filter(|name| !name.is_empty()),
     };
-    let symbols = compile(&world, &options)?;
+    let store = Store::open(world, Salt::new(world, &(fingerprint(is_setting), &options)))?;
+    let symbols = compile(world, &options, store.as_ref().map(|store| store.cache))?;
     if last("checklinkname").is_none_or(Flag::is_on)
         && let Some((package, symbol)) = world.forbidden_linkname()
     {
@@ -66,7 +80,7 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
     let near_output = Path::new(output.value).parent().unwrap_or(Path::new(""));
     let dir =
         tempfile::tempdir_in(near_output).map_err(|error| Failure::io("write in", near_output.display(), error))?;
-    let staged = objects::stage(&world, &symbols, &header_line, dwarf, &imports.other_lines, dir.path())?;
+    let staged = objects::stage(world, &symbols, &header_line, dwarf, &imports.other_lines, dir.path())?;
     let mut command = Command::new(linker);
     // Packages share an object, so the linker cannot tell which one a linkname comes from.
     command
@@ -74,16 +88,23 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
         .args((!dwarf).then_some("-w"))
         .args(["-checklinkname=0", "-importcfg"])
         .args([staged.importcfg, staged.main]);
-    let status = command.status().map_err(|error| Failure::io("run", linker.display(), error))?;
+    let running = command.spawn();
+    store.inspect(Store::save);
+    let status = running.and_then(|mut child| child.wait());
+    let status = status.map_err(|error| Failure::io("run", linker.display(), error))?;
     // The process is about to end.
-    std::mem::forget((symbols, world));
+    std::mem::forget(symbols);
     Ok(status.code().unwrap_or(2))
 }
 
-fn compile(world: &World, options: &program::Options) -> Result<Vec<goobj::Symbol>, Failure> {
+fn compile(
+    world: &World,
+    options: &program::Options,
+    cache: Option<&'static Cache>,
+) -> Result<Vec<goobj::Symbol>, Failure> {
     let threads = rayon::ThreadPoolBuilder::new().stack_size(syntax::STACK_BYTES).use_current_thread();
     threads.build_global().map_err(|error| Failure::io("start", "threads", error))?;
-    let output = program::compile(world, &roots::roots(world, options.dwarf), options)
+    let output = program::compile(world, &roots::roots(world, options.dwarf), options, cache)
         .map_err(|message| Failure::verbatim(format!("{}\n", message.trim_end())))?;
     eprint!("{}", output.messages);
     if let (Some(html), Some(func)) = (output.ssa_html, &options.ssa_func) {

@@ -7,20 +7,22 @@ mod flow;
 mod graph;
 
 use base::{HashMap, HashSet};
-use ir::Sym;
+use ir::{Sym, Value};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use crate::{Program, callgraph};
+use crate::reuse::Step;
+use crate::{Node, Program, callgraph};
 
 /// Something that a function is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 enum Input {
     Param(u32),
     Capture(u32),
 }
 
 /// A place that outlives the function's frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 enum Sink {
     Heap,
     Result(u32),
@@ -29,14 +31,14 @@ enum Sink {
 }
 
 /// An input reaches a sink after this many dereferences.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Leak {
     from: Input,
     to: Sink,
     derefs: u8,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Summary {
     /// Sorted, with one entry for each pair of ends.
     leaks: Vec<Leak>,
@@ -56,40 +58,65 @@ impl Summary {
 /// Analyzes the nodes from `first` on.
 pub(crate) fn run(program: &Program<'_>, first: usize) {
     for wave in callgraph::waves(program, first) {
-        wave.par_iter().for_each(|component| solve(program, component));
+        wave.into_par_iter().for_each(|component| {
+            let members = callgraph::in_own_order(program, component);
+            let nodes = Vec::from_iter(members.into_iter().map(|member| &program.nodes[member]));
+            let key = || Vec::from_iter(nodes.iter().map(|node| inputs(program, node)));
+            let syms = nodes.iter().map(|node| node.sym);
+            let (summaries, _) = program.reuse(Step::Escape, syms, key, |_| true, || solve(program, &nodes));
+            for (node, summary) in nodes.iter().zip(summaries) {
+                node.summary.get_or_init(|| summary);
+            }
+        });
     }
 }
 
-fn solve(program: &Program<'_>, component: &[usize]) {
-    let nodes = || component.iter().map(|&member| &program.nodes[member]);
-    let mut summaries: HashMap<Sym, Summary> = nodes().map(|node| (node.func().sym(), Summary::default())).collect();
-    let mut escaping = vec![HashSet::default(); component.len()];
+/// All that the analysis of a function looks at: its body, and the summaries of its callees.
+pub(crate) fn inputs<'a>(program: &'a Program<'_>, node: &'a Node) -> impl Serialize {
+    let body = node.latest();
+    (body.version, Vec::from_iter(body.outline.callees().map(|callee| final_summary(program, node, callee))))
+}
+
+/// The allocations that must be on the heap, once the function has its summary.
+pub(crate) fn escaping<'a>(program: &Program<'_>, node: &'a Node) -> &'a HashSet<Value> {
+    node.escaping.get_or_init(|| analyze(program, node, &HashMap::default()).1)
+}
+
+fn final_summary<'a>(program: &'a Program<'_>, caller: &Node, callee: Sym) -> Option<&'a Summary> {
+    program.callee(caller, callee)?.summary.get()
+}
+
+fn analyze(program: &Program<'_>, node: &Node, so_far: &HashMap<Sym, Summary>) -> (Summary, HashSet<Value>) {
+    let func = program.optimized(node);
+    let summary_of = |sym| so_far.get(&sym).or_else(|| final_summary(program, node, sym));
+    program.working_on(node.sym, || flow::analyze(func, &summary_of))
+}
+
+/// Gives the summaries of a component.
+fn solve(program: &Program<'_>, nodes: &[&Node]) -> Vec<Summary> {
+    let mut summaries: HashMap<Sym, Summary> = nodes.iter().map(|node| (node.sym, Summary::default())).collect();
+    let mut escaping = vec![HashSet::default(); nodes.len()];
     let mut callers = HashMap::<Sym, Vec<usize>>::default();
-    for (member, node) in nodes().enumerate() {
-        let symbols = node.optimized.get().map_or(&[][..], |body| &body.symbols);
-        symbols
-            .iter()
-            .filter(|sym| summaries.contains_key(sym))
-            .for_each(|&sym| callers.entry(sym).or_default().push(member));
+    for (member, node) in nodes.iter().enumerate() {
+        let callees = node.latest().outline.callees().filter(|sym| summaries.contains_key(sym));
+        callees.for_each(|sym| callers.entry(sym).or_default().push(member));
     }
 
-    let mut stale = vec![true; component.len()];
+    let mut stale = vec![true; nodes.len()];
     while stale.contains(&true) {
-        for (member, node) in nodes().enumerate() {
+        for (member, node) in nodes.iter().enumerate() {
             if !std::mem::take(&mut stale[member]) {
                 continue;
             }
-            let (func, summary);
-            func = node.func();
-            let summary_of = |sym| summaries.get(&sym).or_else(|| Some(&program.node(sym)?.escapes.get()?.0));
-            (summary, escaping[member]) = program.working_on(func.sym(), || flow::analyze(func, &summary_of));
-            if summaries.get_mut(&func.sym()).is_some_and(|known| known.absorb(&summary)) {
-                callers.get(&func.sym()).into_iter().flatten().for_each(|&caller| stale[caller] = true);
+            let summary;
+            (summary, escaping[member]) = analyze(program, node, &summaries);
+            if summaries.get_mut(&node.sym).is_some_and(|known| known.absorb(&summary)) {
+                callers.get(&node.sym).into_iter().flatten().for_each(|&caller| stale[caller] = true);
             }
         }
     }
-    for (node, escaping) in nodes().zip(escaping) {
-        program.remark_allocations(node.func(), &escaping);
-        node.escapes.get_or_init(|| (summaries.remove(&node.func().sym()).unwrap_or_default(), escaping));
+    for (node, escaping) in nodes.iter().zip(escaping) {
+        program.remark_allocations(program.optimized(node), node.escaping.get_or_init(|| escaping));
     }
+    nodes.iter().map(|node| summaries.remove(&node.sym).unwrap_or_default()).collect()
 }

@@ -1,7 +1,7 @@
 //! Which calls are inlined. Sizes are rough counts of machine instructions.
 
-use base::HashSet;
-use ir::{Callee, Cfg, ExitKind, Function, Helper, Loops, Op, Shape, Sym, SymKind, Value};
+use ir::{Attrs, Callee, Cfg, ExitKind, Function, Helper, Loops, Op, Shape, SymKind, Value};
+use serde::{Deserialize, Serialize};
 
 use crate::Program;
 
@@ -20,11 +20,10 @@ const LARGE_CALLER: u32 = 2500;
 const HUGE_CALLER: u32 = 8000;
 const MAX_DEPTH: usize = 24;
 
-/// A function, with what its callers want to know.
-pub(crate) struct Body {
-    pub func: Function,
-    /// What it refers to, each once.
-    pub symbols: Vec<Sym>,
+/// What callers want to know of a function.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Traits {
+    attrs: Attrs,
     pub size: u32,
     pub is_inlinable: bool,
     /// Bit `i` is set if it calls parameter `i`, or a method of it.
@@ -43,15 +42,9 @@ pub(super) struct Site {
     pub only_call: bool,
 }
 
-impl Body {
-    pub(crate) fn new(program: &Program<'_>, func: Function) -> Self {
-        let (mut symbols, mut seen) = (Vec::new(), HashSet::default());
-        func.for_each_symbol(|sym| symbols.extend(seen.insert(sym).then_some(sym)));
-        let is_inlinable = may_be_inlined(program, &func);
-        let mut body =
-            Self { symbols, size: 0, is_inlinable, called_params: 0, constructs: false, checks_receiver: false, func };
-
-        let func = &body.func;
+impl Traits {
+    pub(crate) fn new(program: &Program<'_>, func: &Function) -> Self {
+        let mut body = Self { attrs: func.attrs, is_inlinable: may_be_inlined(program, func), ..Self::default() };
         let cfg = Cfg::new(func);
         let cold = Loops::cold_blocks(func, &cfg);
         let param_bit =
@@ -134,16 +127,23 @@ fn may_be_inlined(program: &Program<'_>, func: &Function) -> bool {
         && program.package_of(sym).is_none_or(|package| !package.options.no_inline)
 }
 
-pub(super) fn accepts(caller: &Function, caller_size: u32, callee: &Body, site: &Site) -> bool {
-    is_possible(caller, callee, site.call) && callee.size <= budget(caller, caller_size, callee, site)
+/// The callee's `instructions` may have to be made again, so they are asked for last.
+pub(super) fn accepts<'a>(
+    caller: &Function,
+    caller_size: u32,
+    callee: &Traits,
+    instructions: impl FnOnce() -> &'a Function,
+    site: &Site,
+) -> bool {
+    callee.size <= budget(caller, caller_size, callee, site) && is_possible(caller, callee, instructions(), site.call)
 }
 
-fn budget(caller: &Function, caller_size: u32, callee: &Body, site: &Site) -> u32 {
+fn budget(caller: &Function, caller_size: u32, callee: &Traits, site: &Site) -> u32 {
     let Op::Call { callee: kind, .. } = caller[site.call].op else { return 0 };
     let args = &caller[site.call].args[kind.leading_operands()..];
     let trivial = TRIVIAL + args.len() as u32;
     // Nosplit chains share a few hundred bytes of stack. The runtime's own code relies on being compiled as such.
-    let scarce = caller.attrs.pragmas.nosplit || caller.attrs.runtime != callee.func.attrs.runtime;
+    let scarce = caller.attrs.pragmas.nosplit || caller.attrs.runtime != callee.attrs.runtime;
     if caller_size > HUGE_CALLER {
         return trivial;
     }
@@ -167,9 +167,9 @@ fn budget(caller: &Function, caller_size: u32, callee: &Body, site: &Site) -> u3
     }
 }
 
-fn is_possible(caller: &Function, callee: &Body, call: Value) -> bool {
+fn is_possible(caller: &Function, callee: &Traits, code: &Function, call: Value) -> bool {
     let Op::Call { callee: kind, sig } = caller[call].op else { return false };
-    let (Some(called), declared) = (sig.signature(), callee.func.signature()) else { return false };
+    let (Some(called), declared) = (sig.signature(), code.signature()) else { return false };
     let first = caller[call].args.first().map(|&first| caller[first].op);
     let mut frames = std::iter::successors(Some(caller[call].loc), |loc| caller.frames[loc.frame as usize].call);
     // The two sides of a linkname may disagree about types.
@@ -180,13 +180,13 @@ fn is_possible(caller: &Function, callee: &Body, call: Value) -> bool {
     let has_context = matches!((kind, first), (Callee::KnownClosure(_), Some(Op::MakeClosure { .. })));
     let receiver_exists = matches!(first, Some(Op::New { .. } | Op::Box(_) | Op::Addr(..)));
     // A panic in a frame of the runtime is fatal.
-    let user_code_in_runtime = caller.attrs.runtime && !callee.func.attrs.runtime && !callee.func.frames[0].wrapper;
+    let user_code_in_runtime = caller.attrs.runtime && !callee.attrs.runtime && !code.frames[0].wrapper;
     !matches!(caller.sym().kind(), SymKind::AbiBridge { .. })
         && !user_code_in_runtime
-        && (has_context || !callee.func.attrs.has_context)
+        && (has_context || !callee.attrs.has_context)
         && (receiver_exists || !callee.checks_receiver)
         && frames.clone().nth(MAX_DEPTH).is_none()
-        && !frames.any(|loc| caller.frames[loc.frame as usize].func == callee.func.sym())
+        && !frames.any(|loc| caller.frames[loc.frame as usize].func == code.sym())
         && alike(&called.params, &declared.params)
         && alike(&called.results, &declared.results)
 }

@@ -3,9 +3,9 @@
 use std::hash::Hash;
 use std::sync::{PoisonError, RwLock};
 
-use base::HashMap;
+use crate::HashMap;
 
-pub(crate) struct Memo<K, V>(RwLock<HashMap<K, V>>);
+pub struct Memo<K, V>(RwLock<HashMap<K, V>>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
@@ -15,12 +15,12 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: Eq + Hash, V: Copy> Memo<K, V> {
     /// The answer, if the question has been asked.
-    pub(crate) fn known(&self, key: &K) -> Option<V> {
+    pub fn known(&self, key: &K) -> Option<V> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).get(key).copied()
     }
 
     /// `compute` runs without the lock, so it may ask other questions, and two threads may both run it.
-    pub(crate) fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
+    pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
         if let Some(known) = self.known(&key) {
             return known;
         }
