@@ -4,6 +4,7 @@ mod alias;
 mod branchelim;
 mod dead_stores;
 mod deadcode;
+mod driver;
 mod fuse;
 mod loads;
 mod memcombine;
@@ -17,18 +18,12 @@ mod writebarrier;
 
 use ir::{Function, Op, Sym, Ty};
 
+pub use driver::*;
+
 /// What a pass may know about the rest of the program.
 pub trait Program: Sync {
     /// The constant at an offset in an itab or a type descriptor.
     fn read_metadata(&self, sym: Sym, offset: i64, ty: Ty) -> Option<Op>;
-}
-
-pub struct Context<'a> {
-    pub program: &'a dyn Program,
-    /// The names of the optional passes that are switched off.
-    pub disabled: &'a [String],
-    /// Sees the function after each pass.
-    pub observer: &'a mut dyn FnMut(&'static str, &Function),
 }
 
 pub struct Pass {
@@ -104,19 +99,3 @@ pub const FINISH: &[Step] = &[
     Run(TIGHTEN),
     Run(LICM),
 ];
-
-pub fn run(steps: &[Step], func: &mut Function, cx: &mut Context<'_>) {
-    for step in steps {
-        let (Run(pass) | Then(pass, _)) = step;
-        if !pass.required && (func.attrs.unoptimized || cx.disabled.iter().any(|name| name == pass.name)) {
-            continue;
-        }
-        let changed = (pass.run)(func, cx.program);
-        (cx.observer)(pass.name, func);
-        if let Then(_, follow_up) = step
-            && changed
-        {
-            run(follow_up, func, cx);
-        }
-    }
-}
