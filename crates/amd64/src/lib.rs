@@ -5,6 +5,7 @@ mod inst;
 mod polish;
 mod registers;
 mod select;
+mod text;
 
 use codegen::mir::{Area, CallTarget, Mir};
 use codegen::{Assembler, Facts, Label, Location, Registers, Selector};
@@ -160,7 +161,19 @@ impl codegen::Target for Amd64 {
         registers::dwarf_number(reg)
     }
 
-    fn disassemble(code: &[u8]) -> Vec<(u32, String)> {
-        emit::disassemble(code)
+    fn disassemble(code: &[u8], relocs: &[goobj::Reloc]) -> Vec<(u32, String)> {
+        text::disassemble(code, relocs)
+    }
+
+    fn describe(inst: &Inst, operands: &[String]) -> String {
+        text::describe(inst, operands)
+    }
+
+    fn describe_branch(cond: Cc) -> String {
+        text::describe_branch(cond)
+    }
+
+    fn register_name(reg: PReg) -> String {
+        text::register_name(reg)
     }
 }

@@ -1,6 +1,7 @@
 //! What every stage shares: interned names, source positions, diagnostics and remarks.
 
 mod intern;
+pub mod listing;
 mod memo;
 mod name;
 mod pos;

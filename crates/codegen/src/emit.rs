@@ -24,10 +24,10 @@ pub(crate) fn emit<T: Target>(
     func: &Function,
     mir: &Mir<T>,
     allocation: &Output,
+    layout: &Layout,
     frame: &Frame,
     maps: &StackMaps,
 ) -> Result<Code, String> {
-    let layout = &Layout::new(mir, allocation);
     let asm = Assembler::new(target, func, frame, maps.panic, mir.blocks.len());
     let live_floats = floats_live_at_barriers(mir, allocation);
     let mut emitter = Emitter { asm, mir, allocation, maps, layout, live_floats };

@@ -27,8 +27,10 @@ mod stackmap;
 mod tables;
 mod target;
 mod usage;
+mod view;
 
 use base::Name;
+use base::listing::Paragraph;
 use goobj::{Section, SymRef, Symbol};
 use ir::{Abi, Function, Sym};
 use serde::{Deserialize, Serialize};
@@ -39,6 +41,13 @@ pub use assembler::{Assembler, Label};
 pub use frame::{Frame, StackCheck};
 pub use select::{Location, Selector};
 pub use target::{Facts, Target};
+pub use view::area_name;
+
+/// The stages that an [`Observer`] hears of, in order, by the names that they have in gc.
+pub const STAGES: [&str; 4] = ["lower", "regalloc", "layout", "genssa"];
+
+/// Is called as each of the [`STAGES`] ends, with a way to get the code as it is then.
+pub type Observer<'a> = &'a mut dyn FnMut(&dyn Fn() -> Vec<Paragraph>);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -59,21 +68,35 @@ pub struct Compiled {
 
 /// Compiles a lowered function. The result depends on nothing but the arguments.
 pub fn compile(target: &impl Target, func: &Function, options: &Options) -> Result<Compiled, String> {
-    run(target, func, options).map_err(|problem| format!("{:?}: {problem}", func.sym()))
+    compile_observed(target, func, options, &mut |_| {})
 }
 
-fn run<T: Target>(target: &T, func: &Function, options: &Options) -> Result<Compiled, String> {
+pub fn compile_observed(
+    target: &impl Target,
+    func: &Function,
+    options: &Options,
+    observer: Observer<'_>,
+) -> Result<Compiled, String> {
+    run(target, func, options, observer).map_err(|problem| format!("{:?}: {problem}", func.sym()))
+}
+
+fn run<T: Target>(target: &T, func: &Function, options: &Options, observer: Observer<'_>) -> Result<Compiled, String> {
     let signature = Assignment::new(target.registers(), func.sym().abi(), func.signature())?;
     let mut mir = select::select(target, func, &signature)?;
     nilcheck::fold_nil_checks(&mut mir);
     T::polish(&mut mir);
+    observer(&|| view::selected(func, &mir));
     split::split_at_calls(&mut mir);
     let lifetimes = frame::Lifetimes::new(&mir)?;
     allocate::allocate(&mir, &target.registers().allocatable, |allocation| {
+        observer(&|| view::allocated(func, &mir, allocation));
+        let layout = layout::Layout::new(&mir, allocation);
+        observer(&|| view::laid_out(func, &mir, allocation, &layout));
         let frame = Frame::new(func, &mir, signature, &lifetimes, allocation.num_spillslots)?;
         let maps = stackmap::StackMaps::new(&mir, &frame, &lifetimes);
-        let code = emit::emit(target, func, &mir, allocation, &frame, &maps)?;
+        let code = emit::emit(target, func, &mir, allocation, &layout, &frame, &maps)?;
         let mut compiled = tables::assemble(func, &mir, &frame, &lifetimes, maps, code, options.dwarf);
+        observer(&|| listing::instructions::<T>(&compiled.symbol));
         compiled.listing = options.listing.then(|| listing::listing::<T>(&compiled.symbol));
         Ok(compiled)
     })

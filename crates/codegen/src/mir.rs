@@ -4,8 +4,9 @@
 
 use std::ops::Range;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
-use ir::{Abi, Loc, Sym, Ty};
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use ir::{Abi, Loc, Sym, Ty, Value};
 use regalloc2::{Block, Operand, RegClass, VReg};
 use smallvec::SmallVec;
 use types::Type;
@@ -86,6 +87,8 @@ pub struct Inst<T: Target> {
     /// In [`Mir::operands`].
     pub operands: Range<u32>,
     pub loc: Loc,
+    /// The value that it was selected for.
+    pub(crate) origin: PackedOption<Value>,
 }
 
 /// A block with several successors is the only predecessor of each, and they have no parameters.
@@ -127,6 +130,8 @@ pub struct Mir<T: Target> {
     pub(crate) open_defers: Option<[Slot; 2]>,
     /// The slot of each of the function's named variables.
     pub(crate) named: Vec<Option<Slot>>,
+    /// The register of each value that has one.
+    pub(crate) of_values: SecondaryMap<Value, Option<VReg>>,
 }
 
 impl<T: Target> Mir<T> {
@@ -147,7 +152,7 @@ impl<T: Target> Mir<T> {
     pub(crate) fn make(&mut self, kind: Kind<T>, operands: &[Operand], loc: Loc) -> Inst<T> {
         let start = self.operands.len() as u32;
         self.operands.extend_from_slice(operands);
-        Inst { kind, operands: start..self.operands.len() as u32, loc }
+        Inst { kind, operands: start..self.operands.len() as u32, loc, origin: None.into() }
     }
 
     pub(crate) fn terminator(&self, block: usize) -> &Inst<T> {

@@ -62,6 +62,7 @@ pub(crate) fn select<T: Target>(target: &T, func: &Function, signature: &Assignm
             outgoing: 0,
             open_defers: None,
             named: Vec::new(),
+            of_values: SecondaryMap::new(),
         },
         context: None,
         slots: SecondaryMap::new(),
@@ -87,7 +88,7 @@ pub(crate) fn select<T: Target>(target: &T, func: &Function, signature: &Assignm
         }
         cx.mir.blocks[index].insts = start..cx.mir.insts.len();
     }
-    let mut mir = cx.mir;
+    let mut mir = Mir { of_values: cx.vregs, ..cx.mir };
     mir.insts.reverse();
     let count = mir.insts.len();
     mir.blocks.iter_mut().for_each(|block| block.insts = count - block.insts.end..count - block.insts.start);
@@ -239,7 +240,9 @@ impl<'a, T: Target> Selector<'a, T> {
             self.index -= 1;
             let value = data.insts[self.index];
             (self.epoch, self.loc) = (self.usage.values[value].place, self.func[value].loc);
+            let start = self.mir.insts.len();
             self.in_order(|cx| cx.select_inst(value))?;
+            self.mir.insts[start..].iter_mut().for_each(|inst| inst.origin = value.into());
             self.index -= std::mem::take(&mut self.absorbed);
         }
         if block == Function::ENTRY {

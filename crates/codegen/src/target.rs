@@ -1,5 +1,6 @@
 //! What a processor must supply: instruction selection, and encoding.
 
+use goobj::Reloc;
 use ir::{Sym, Ty, Value};
 use regalloc2::{Allocation, PReg, PRegSet, VReg};
 use types::Type;
@@ -82,6 +83,10 @@ pub trait Target: Sync + Sized {
 
     fn dwarf_register(reg: PReg) -> u8;
 
-    /// The offset and text of each instruction.
-    fn disassemble(code: &[u8]) -> Vec<(u32, String)>;
+    /// The offset and text of each instruction. Like the next three, it uses the syntax of Go's assembler.
+    fn disassemble(code: &[u8], relocs: &[Reloc]) -> Vec<(u32, String)>;
+    /// The text of an instruction whose operands have these names.
+    fn describe(inst: &Self::Inst, operands: &[String]) -> String;
+    fn describe_branch(cond: Self::Cond) -> String;
+    fn register_name(reg: PReg) -> String;
 }

@@ -75,7 +75,7 @@ fn check_assembly(source: &str, listing: &str) {
         expectations.extend(line.strip_prefix("// lacks: ").map(|text| (text, false)));
         let Some((name, _)) = line.strip_prefix("func ").and_then(|rest| rest.split_once('(')) else { continue };
         let header = format!("main.{name} STEXT");
-        let lines = listing.lines().skip_while(|line| !line.starts_with(&header)).skip(1);
+        let lines = listing.lines().skip_while(|line| !line.starts_with(&header)).skip(2);
         let instructions =
             lines.take_while(|line| line.starts_with('\t')).filter_map(|line| Some(line.split_once(")\t")?.1));
         let code = instructions.collect::<Vec<_>>().join("\n");

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use tree::Pragmas;
 use types::{Signature, Type};
 
-use crate::{NamedVariable, Op, Shape, Sym, Ty};
+use crate::{Identities, NamedVariable, Op, Shape, Sym, Ty};
 
 /// An instruction, a block parameter or a constant, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -36,6 +36,8 @@ pub struct Function {
     pub named: Vec<NamedVariable>,
     /// Why passes have changed or removed values. Kept only while somebody watches, who takes them after each pass.
     pub reasons: Option<Vec<(Value, String)>>,
+    /// Kept only while somebody watches.
+    pub identities: Option<Box<Identities>>,
     constants: HashMap<(Op, Ty), Value>,
 }
 
@@ -157,8 +159,8 @@ impl Function {
 
     /// Makes a function whose entry block has its parameters.
     pub fn new(frame: Frame, sig: Type, attrs: Attrs) -> Self {
-        let (values, blocks, named, constants) = Default::default();
-        let mut func = Self { sig, attrs, frames: vec![frame], values, blocks, named, reasons: None, constants };
+        let (values, blocks, named, reasons, identities, constants) = Default::default();
+        let mut func = Self { sig, attrs, frames: vec![frame], values, blocks, named, reasons, identities, constants };
         func.new_block();
         for ty in Shape::value_types(&func.signature().params) {
             func.add_param(Self::ENTRY, ty);

@@ -39,7 +39,7 @@ func seenByPanic(p *node, s []int, x int) {
 	p.value = s[x]
 }
 
-// lacks: rsp
+// lacks: (SP)
 //
 //go:noinline
 func scalarized(x, y int) int {
@@ -47,7 +47,7 @@ func scalarized(x, y int) int {
 	return pair[0] - pair[1]
 }
 
-// has: rsp
+// has: (SP)
 //
 //go:noinline
 func indexed(x, y, i int) int {

@@ -3,10 +3,7 @@
 use std::sync::LazyLock;
 
 use goobj::{RelocKind, SymRef};
-use iced_x86::{
-    Code, Decoder, DecoderOptions, EncodingKind, Formatter, GasFormatter, Instruction, Mnemonic, OpCodeOperandKind,
-    OpKind, Register,
-};
+use iced_x86::{Code, EncodingKind, Instruction, Mnemonic, OpCodeOperandKind, OpKind, Register};
 use regalloc2::{PReg, RegClass};
 
 use super::Emitter;
@@ -228,20 +225,4 @@ fn set_address(inst: &mut Instruction, address: Address) {
         // The encoder widens a displacement that does not fit.
         inst.set_memory_displ_size(u32::from(address.disp != 0));
     }
-}
-
-/// The offset and text of each instruction, in the GNU syntax, whose operand order is also Go's.
-pub(crate) fn disassemble(code: &[u8]) -> Vec<(u32, String)> {
-    let mut formatter = GasFormatter::new();
-    let options = formatter.options_mut();
-    options.set_rip_relative_addresses(true);
-    options.set_uppercase_hex(false);
-    options.set_branch_leading_zeros(false);
-    options.set_space_after_operand_separator(true);
-    let describe = |inst: Instruction| {
-        let mut text = String::new();
-        formatter.format(&inst, &mut text);
-        (inst.ip() as u32, text)
-    };
-    Decoder::new(64, code, DecoderOptions::NONE).into_iter().map(describe).collect()
 }

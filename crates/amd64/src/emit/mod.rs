@@ -16,7 +16,6 @@ use smallvec::SmallVec;
 
 pub(crate) use self::encode::Encoder;
 use self::encode::Place::{Imm, Reg};
-pub(crate) use self::encode::disassemble;
 use self::encode::{Address, Place, sized};
 pub(crate) use self::stub::Stub;
 use crate::Amd64;

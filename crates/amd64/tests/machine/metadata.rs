@@ -108,7 +108,7 @@ fn pinned_slots_are_listed_at_panics_and_recovery() {
     assert_eq!(subject.map(LOCAL_MAPS, "runtime.panicdivide"), "pp");
     assert_eq!(subject.map(LOCAL_MAPS, "runtime.deferreturn"), "pp");
     assert_eq!(subject.data(OPEN_DEFERS), Some(&[17, 16][..]));
-    assert!(subject.0.listing.unwrap().contains("movups %xmm15, 8(%rsp)"));
+    assert!(subject.0.listing.unwrap().contains("MOVUPS\tX15, 8(SP)"));
 }
 
 #[test]
@@ -132,11 +132,11 @@ fn a_barrier_is_unpreemptible_from_its_test_to_its_store() {
         vec![]
     }));
     let listing = subject.0.listing.as_ref().unwrap();
-    let preemptible: Vec<&str> = (listing.lines().skip(1))
+    let preemptible: Vec<&str> = (listing.lines().skip(2).filter(|line| line.contains(")\t")))
         .filter(|line| subject.info().pcdata[PREEMPTION].at(line[8..13].parse().unwrap()) == Some(-1))
         .filter_map(|line| line.rsplit('\t').next())
         .collect();
-    assert_eq!(preemptible, ["ret"]);
+    assert_eq!(preemptible, ["RET"]);
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn a_bridge_to_assembly_restores_the_fixed_registers() {
     let (flags, listing) = (subject.0.symbol.flags, subject.0.listing.as_ref().unwrap());
     assert!(flags.dupok && flags.nosplit && flags.abi_wrapper);
     assert_eq!((subject.info().id, subject.info().locals), (23, 32));
-    assert!(listing.contains("xorps %xmm15, %xmm15") && listing.contains("mov %fs:0, %r14"), "{listing}");
+    assert!(listing.contains("XORPS\tX15, X15") && listing.contains("MOVQ\t(TLS), R14"), "{listing}");
 
     let [maps, arginfo] = &codegen::args_stackmap("asm".into(), sig)[..] else { panic!("not two symbols") };
     assert_eq!(maps.data, [2, 0, 0, 0, 3, 0, 0, 0, 0b010, 0b110]);

@@ -12,7 +12,7 @@ fn text(
     body: impl FnOnce(&mut Cursor<'_>, &[Value]) -> Vec<Value>,
 ) -> String {
     let listing = compile(&function(params, results, body), level, false).listing.unwrap();
-    listing.lines().skip(1).map(|line| line.split_once(")\t").unwrap().1.replace('\t', " ") + "; ").collect()
+    listing.lines().skip(2).filter_map(|line| Some(line.split_once(")\t")?.1.replace('\t', " ") + "; ")).collect()
 }
 
 fn mnemonics(text: &str) -> Vec<&str> {
@@ -34,7 +34,7 @@ fn updates_memory_in_place() {
         c.store(address, 0, new);
         vec![]
     });
-    assert_eq!(code, "add %rcx, 8(%rax,%rbx,8); ret; ");
+    assert_eq!(code, "ADDQ CX, 8(AX)(BX*8); RET; ");
 }
 
 #[test]
@@ -48,8 +48,8 @@ fn folds_a_load_unless_a_store_intervenes() {
             vec![c.binary(Op::Sub, params[0], loaded)]
         })
     };
-    assert_eq!(subtract(false), "sub 0x10(%rbx), %rax; ret; ");
-    assert_eq!(mnemonics(&subtract(true)), ["mov", "mov", "sub", "ret"]);
+    assert_eq!(subtract(false), "SUBQ 16(BX), AX; RET; ");
+    assert_eq!(mnemonics(&subtract(true)), ["MOVQ", "MOVQ", "SUBQ", "RET"]);
 }
 
 #[test]
@@ -60,8 +60,8 @@ fn extends_only_what_is_not_yet_extended() {
             vec![c.resize(narrow, Ty::I64, false)]
         })
     };
-    assert_eq!(extend(true), "not %eax; ret; ");
-    assert_eq!(extend(false), "mov %eax, %eax; ret; ");
+    assert_eq!(extend(true), "NOTL AX; RET; ");
+    assert_eq!(extend(false), "MOVL AX, AX; RET; ");
 }
 
 #[test]
@@ -72,9 +72,9 @@ fn drops_only_the_mask_that_the_processor_applies() {
             vec![c.binary(Op::Shl, params[0], count)]
         })
     };
-    assert_eq!(shift(63, 1), "shl %cl, %rax; ret; ");
-    assert_eq!(shift(63, 3), "shlx %rcx, %rax, %rax; ret; ");
-    assert_eq!(mnemonics(&shift(31, 1)), ["and", "shl", "ret"]);
+    assert_eq!(shift(63, 1), "SHLQ CX, AX; RET; ");
+    assert_eq!(shift(63, 3), "SHLXQ CX, AX, AX; RET; ");
+    assert_eq!(mnemonics(&shift(31, 1)), ["ANDL", "SHLQ", "RET"]);
 }
 
 #[test]
@@ -87,8 +87,8 @@ fn keeps_a_carry_in_the_flags_unless_they_are_overwritten() {
             vec![low[0], c.tuple(Op::AddCarry, &[Ty::I64; 2], &[params[1], addend, low[1]])[0]]
         })
     };
-    assert_eq!(chain(false), "add %rcx, %rax; adc %rdi, %rbx; ret; ");
-    assert_eq!(mnemonics(&chain(true)), ["add", "setb", "movzbl", "neg", "bt", "adc", "ret"]);
+    assert_eq!(chain(false), "ADDQ CX, AX; ADCQ DI, BX; RET; ");
+    assert_eq!(mnemonics(&chain(true)), ["ADDQ", "SETCS", "MOVBLZX", "NEGQ", "BTL", "ADCQ", "RET"]);
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn compares_once_for_neighbouring_selections() {
         let less = c.cmp(Cond::Lt, params[2], params[3]);
         vec![c.select(less, params[2], params[0]), c.select(less, params[3], params[1])]
     });
-    assert_eq!(mnemonics(&code), ["cmp", "cmovl", "cmovl", "ret"]);
+    assert_eq!(mnemonics(&code), ["CMPQ", "CMOVQLT", "CMOVQLT", "RET"]);
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn an_access_takes_the_place_of_a_nil_check_only_if_it_faults_first() {
             between(c, params);
             vec![c.load(Ty::I64, params[0], offset)]
         });
-        code.starts_with("test %al, (%rax)")
+        code.starts_with("TESTB AL, (AX)")
     };
     assert!(!has_check(4088, &|_, _| {}));
     assert!(has_check(4096, &|_, _| {}));
@@ -148,12 +148,16 @@ fn sum_loop(call: Option<bool>) -> String {
 
 #[test]
 fn a_loop_ends_in_its_test() {
-    assert!(mnemonics(&sum_loop(None)).windows(4).any(|run| run == ["add", "inc", "cmp", "jl"]), "{}", sum_loop(None));
+    assert!(
+        mnemonics(&sum_loop(None)).windows(4).any(|run| run == ["ADDQ", "INCQ", "CMPQ", "JLT"]),
+        "{}",
+        sum_loop(None)
+    );
 }
 
 #[test]
 fn only_a_hot_call_makes_a_loop_use_the_frame() {
-    let uses_frame = |code: String| code.split("ret;").next().unwrap().contains("(%rsp)");
+    let uses_frame = |code: String| code.split("RET;").next().unwrap().contains("(SP)");
     assert!(!uses_frame(sum_loop(Some(true))), "{}", sum_loop(Some(true)));
     assert!(uses_frame(sum_loop(Some(false))));
 }
@@ -166,7 +170,7 @@ fn neighbouring_stores_share_a_barrier() {
             c.store(params[second], 8, params[2]);
             vec![]
         });
-        code.matches("runtime.writeBarrier").count()
+        code.matches("runtime.writeBarrier(SB)").count()
     };
     assert_eq!((barriers(0), barriers(1)), (1, 2));
 }
