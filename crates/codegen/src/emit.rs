@@ -1,7 +1,7 @@
 //! Turns allocated instructions into bytes.
 
 use base::{HashMap, HashSet};
-use ir::{Abi, Function, Ty};
+use ir::{Abi, Function, Loc, Ty};
 use regalloc2::{Allocation, Block, Edit, InstOrEdit, OperandKind, Output, PReg, PRegSet, RegClass};
 
 use crate::assembler::{Code, Note, line_of};
@@ -50,7 +50,7 @@ impl<T: Target> Emitter<'_, T> {
             self.asm.align(T::LOOP_ALIGN);
         }
         self.asm.bind(Label(block));
-        self.asm.set_loc(self.mir.insts[self.mir.blocks[block].insts.start].loc);
+        locate(&mut self.asm, self.mir.insts[self.mir.blocks[block].insts.start].loc);
         for item in self.allocation.block_insts_and_edits(self.mir, Block::new(block)) {
             match item {
                 InstOrEdit::Inst(inst) => self.inst(inst, block, next),
@@ -81,7 +81,7 @@ impl<T: Target> Emitter<'_, T> {
         };
         let reg = || operands[0].as_reg().unwrap_or_default();
         let scalar = |slot: Slot| if let Contents::Scalar(ty) = mir.slots[slot].contents { ty } else { Ty::I64 };
-        asm.set_loc(mir.insts[index].loc);
+        locate(asm, mir.insts[index].loc);
         match mir.insts[index].kind {
             Kind::Target(ref inst) => {
                 T::emit(asm, inst, operands, self.live_floats.get(&index).copied().unwrap_or_default());
@@ -123,6 +123,14 @@ impl<T: Target> Emitter<'_, T> {
             Kind::Trap => T::emit_trap(asm),
         }
     }
+}
+
+/// The first byte of a function must be its own, or `runtime.FuncForPC` would name it after what is inlined there.
+fn locate<T: Target>(asm: &mut Assembler<'_, T>, loc: Loc) {
+    if loc.frame != 0 && asm.bytes.is_empty() {
+        T::write_padding(&mut asm.bytes, 1);
+    }
+    asm.set_loc(loc);
 }
 
 /// A traceback finds the caller of an inlined function through an instruction that has the position of the call. Where

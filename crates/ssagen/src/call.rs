@@ -133,7 +133,7 @@ impl<'a> Builder<'a> {
 
     /// Records a use of reflect's `Method` or `MethodByName`, through whatever type or interface.
     fn note_reflection(&mut self, method: &MethodRef, argument: Option<&Expr>) {
-        if method.name != "Method" && method.name != "MethodByName" {
+        if !method.may_reflect() {
             return;
         }
         let types::Lookup::Found(found) = self.ty(method.receiver).lookup(ident(method)) else { return };

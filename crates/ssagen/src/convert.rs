@@ -110,7 +110,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn convert(&mut self, from: Type, to: Type, value: Val) -> Val {
-        if from.underlying() == to.underlying() {
+        if from.underlying() == to.underlying() && !to.is_interface() {
             return value;
         }
         match (from.under(), to.under()) {

@@ -54,7 +54,13 @@ pub(crate) fn build(world: &World, sym: Sym, options: Options) -> (Function, Met
     (func, uses)
 }
 
+/// An interface holds a pointer to unallocatable memory behind another pointer, like any value without pointers.
+fn boxed_pointer(receiver: Type) -> Option<Type> {
+    receiver.pointee().filter(|held| held.pointee().is_some())
+}
+
 fn select(receiver: Type, method: Ident) -> Selection {
+    let receiver = boxed_pointer(receiver).unwrap_or(receiver);
     let Lookup::Found(selection) = receiver.lookup(method) else { unreachable!("{receiver} has no {}", method.name) };
     selection
 }
@@ -70,6 +76,10 @@ fn method_type(receiver: Type, method: Ident, args: &[Type], with_receiver: bool
 impl Builder<'_> {
     /// Calls the method that `value.method` selects.
     fn forward(&mut self, mut ty: Type, ident: Ident, args: &[Type], value: Val, rest: &[Value], named: bool) -> Val {
+        if let Some(held) = boxed_pointer(ty) {
+            let value = self.load(held, value[0], 0);
+            return self.forward(held, ident, args, value, rest, false);
+        }
         let selection = select(ty, ident);
         let by_pointer = matches!(selection.member, Member::Method { method, .. } if method.pointer_receiver);
         if named && selection.path.is_empty() && !by_pointer && ty.pointee().is_some() {

@@ -52,7 +52,8 @@ impl Builder<'_> {
     /// The first word of a `to` with the dynamic type behind `word`; nil if that is nil or, with `can_fail`, lacks a
     /// method.
     fn rewrap(&mut self, from: Type, to: Type, word: Value, can_fail: bool) -> Value {
-        if from.underlying() == to.underlying() {
+        // Each interface type has itabs of its own, even if another has the same methods.
+        if from == to || (from.is_empty_interface() && to.is_empty_interface()) {
             return word;
         }
         let (join, result) = self.c.join_block(&[Ty::I64]);

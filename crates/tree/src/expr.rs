@@ -180,6 +180,13 @@ pub enum Builtin {
     PanicRangeState,
 }
 
+impl MethodRef {
+    /// Whether it has the name of one of the methods by which reflection finds methods.
+    pub fn may_reflect(&self) -> bool {
+        self.name == "Method" || self.name == "MethodByName"
+    }
+}
+
 impl Expr {
     /// Visits the direct operands in lexical order. The statements of a `Seq` are left out.
     pub fn for_each_operand<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {

@@ -139,7 +139,9 @@ impl Init<'_> {
 
     fn is_static(&self, value: &Expr) -> bool {
         match &value.kind {
-            ExprKind::Const(_) | ExprKind::Zero | ExprKind::Func(..) | ExprKind::Method(_) => true,
+            ExprKind::Const(_) | ExprKind::Zero | ExprKind::Func(..) => true,
+            // Only code is searched for the uses of reflection that keep methods in the program.
+            ExprKind::Method(method) => !method.may_reflect(),
             ExprKind::Closure { captures, .. } => captures.is_empty(),
             ExprKind::AddrOf(place) => self.has_static_address(place),
             ExprKind::Struct(_) | ExprKind::Array(_) | ExprKind::SliceLit(..) | ExprKind::NewValue(_) => {

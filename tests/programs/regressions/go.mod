@@ -1,0 +1,3 @@
+module regressions
+
+go 1.27

@@ -1,0 +1,17 @@
+// Cases that have been compiled wrongly. Each file holds one kind.
+package main
+
+import "os"
+
+func check(what string, ok bool) {
+	if !ok {
+		println("FAIL:", what)
+		os.Exit(1)
+	}
+}
+
+func main() {
+	twinInterfaces()
+	entryPoints()
+	println("ok")
+}
