@@ -15,7 +15,7 @@
 use std::ops::Range;
 
 use base::{HashMap, HashSet};
-use ir::{EntityRef, Function, SecondaryMap, SymKind};
+use ir::{EntityRef, Function, SecondaryMap, Sym, SymKind};
 use types::PTR_SIZE;
 
 use crate::liveness::{Liveness, Mention, Mentions, Role};
@@ -98,6 +98,8 @@ pub struct Frame {
     /// makes a call must build a frame first.
     pub exists: bool,
     pub check: StackCheck,
+    /// Called before the stack check, if there is one.
+    pub hook: Option<Sym>,
     pub signature: Assignment,
     /// Negative from the saved frame pointer, or else from the start of the argument area.
     pub(crate) offsets: SecondaryMap<Slot, i32>,
@@ -155,7 +157,7 @@ impl Frame {
             _ if func.attrs.has_context => StackCheck::Closure,
             _ => StackCheck::Goroutine,
         };
-        Ok(Self { size, exists: calls || size > 0, check, signature, offsets, spills: mir.outgoing })
+        Ok(Self { size, exists: calls || size > 0, check, hook: None, signature, offsets, spills: mir.outgoing })
     }
 
     /// How far the prologue moves the stack pointer.

@@ -53,6 +53,8 @@ pub type Observer<'a> = &'a mut dyn FnMut(&dyn Fn() -> Vec<Paragraph>);
 pub struct Options {
     pub listing: bool,
     pub dwarf: bool,
+    /// A nosplit `func()` to call before the stack check.
+    pub stack_hook: Option<Sym>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -92,7 +94,8 @@ fn run<T: Target>(target: &T, func: &Function, options: &Options, observer: Obse
         observer(&|| view::allocated(func, &mir, allocation));
         let layout = layout::Layout::new(&mir, allocation);
         observer(&|| view::laid_out(func, &mir, allocation, &layout));
-        let frame = Frame::new(func, &mir, signature, &lifetimes, allocation.num_spillslots)?;
+        let mut frame = Frame::new(func, &mir, signature, &lifetimes, allocation.num_spillslots)?;
+        frame.hook = options.stack_hook;
         let maps = stackmap::StackMaps::new(&mir, &frame, &lifetimes);
         let code = emit::emit(target, func, &mir, allocation, &layout, &frame, &maps)?;
         let mut compiled = tables::assemble(func, &mir, &frame, &lifetimes, maps, code, options.dwarf);

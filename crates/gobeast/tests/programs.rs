@@ -3,6 +3,8 @@
 //! A program prints its `expected.txt`, or else `ok`; `#` in that file stands for any number. A first line
 //! `// flags: ...` in `main.go` adds to the build command. `// has: TEXT` and `// lacks: TEXT` before a function are
 //! looked for in its assembly.
+//!
+//! `PROGRAMS_GCFLAGS` gives compiler flags for every package, such as `-N`. Assembly is then not checked.
 
 mod support;
 
@@ -44,10 +46,13 @@ fn check(dir: &Path) {
     let flags = main.lines().next().and_then(|line| line.strip_prefix("// flags:")).and_then(shlex::split);
     let scratch = tempfile::tempdir().expect("a temporary folder");
     let program = scratch.path().join("program");
-    let listing =
-        output(gobeast(dir).args(["build", "-gcflags=-S", "-o"]).arg(&program).args(flags.unwrap_or_default()));
+    let extra = std::env::var("PROGRAMS_GCFLAGS").ok();
+    let gcflags = extra.as_ref().map_or("-gcflags=-S".into(), |extra| format!("-gcflags=all={extra}"));
+    let listing = output(gobeast(dir).args(["build", &gcflags, "-o"]).arg(&program).args(flags.unwrap_or_default()));
     for file in entries(dir).iter().filter(|path| path.extension().is_some_and(|extension| extension == "go")) {
-        check_assembly(&read(file), &listing);
+        if extra.is_none() {
+            check_assembly(&read(file), &listing);
+        }
     }
 
     let expected = fs::read_to_string(dir.join("expected.txt")).unwrap_or_else(|_| "ok\n".into());

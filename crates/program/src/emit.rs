@@ -136,7 +136,11 @@ fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String> {
     program.run_passes(opt::FINISH, &mut func);
 
     let listed = program.package_of(sym).is_some_and(|package| package.options.print_assembly);
-    let options = codegen::Options { listing: listed || program.is_watched(sym), dwarf: program.options.dwarf };
+    let options = codegen::Options {
+        listing: listed || program.is_watched(sym),
+        dwarf: program.options.dwarf,
+        stack_hook: stack_hook(program, sym)?,
+    };
     let target =
         amd64::Amd64 { level: program.options.amd64_level, position_independent: program.options.position_independent };
     let mut compiled = program.working_on(sym, || codegen::compile(&target, &func, &options))?;
@@ -147,4 +151,14 @@ fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String> {
     let mut seen = HashSet::default();
     func.frames.retain(|frame| seen.insert(frame.func));
     Ok(Code { compiled, frames: func.frames })
+}
+
+/// The function that `-d=maymorestack=NAME` names for the package of `sym`.
+fn stack_hook(program: &Program<'_>, sym: Sym) -> Result<Option<Sym>, String> {
+    let settings = program.package_of(sym).map_or(&[][..], |package| &package.options.debug);
+    let find = |name: &str| {
+        let hook = program.world.by_linker_name(name.into(), ir::Abi::Internal);
+        hook.ok_or_else(|| format!("-d=maymorestack: the program has no function {name}"))
+    };
+    settings.iter().rev().find_map(|setting| setting.strip_prefix("maymorestack=")).map(find).transpose()
 }

@@ -4,6 +4,7 @@ use codegen::mir::{Area, CallTarget};
 use codegen::{Label, Passing, StackCheck};
 use goobj::{RelocKind, SymRef};
 use iced_x86::{Mnemonic, Register};
+use ir::Sym;
 use regalloc2::Allocation;
 
 use super::Place::{Imm, Reg};
@@ -18,6 +19,9 @@ const BIG_FRAME: u32 = 4096;
 /// Holds no argument.
 const SCRATCH: Register = Register::R12;
 
+/// Holds the closure that is being called.
+const CONTEXT: Register = Register::RDX;
+
 const CALL: u8 = 0xe8;
 const RETURN: u8 = 0xc3;
 /// `mov %fs:offset, %r14`, without its offset.
@@ -30,6 +34,7 @@ impl Emitter<'_, '_> {
     pub(crate) fn prologue(&mut self) {
         let frame = self.frame;
         if frame.check != StackCheck::None {
+            frame.hook.into_iter().for_each(|hook| self.call_hook(hook));
             self.stack_check();
         }
         if frame.exists {
@@ -67,8 +72,30 @@ impl Emitter<'_, '_> {
         self.set_unpreemptible(false);
     }
 
+    fn call_hook(&mut self, hook: Sym) {
+        self.with_arguments_saved(|this| {
+            this.encode(Mnemonic::Push, &[Reg(CONTEXT)]);
+            this.grow_stack(8);
+            this.call(CallTarget::Symbol(hook), &[]);
+            this.encode(Mnemonic::Pop, &[Reg(CONTEXT)]);
+            this.grow_stack(-8);
+        });
+    }
+
     pub(super) fn more_stack(&mut self, entry: Label) {
         self.set_depth(0);
+        self.with_arguments_saved(|this| {
+            this.call_symbol(SymRef::data(match this.frame.check {
+                StackCheck::System => "runtime.morestackc",
+                StackCheck::Closure => "runtime.morestack",
+                _ => "runtime.morestack_noctxt",
+            }));
+        });
+        self.branch(None, entry);
+    }
+
+    /// Makes a call before the frame exists.
+    fn with_arguments_saved(&mut self, call: impl FnOnce(&mut Self)) {
         self.set_unpreemptible(true);
         self.use_entry_map();
         let (frame, area) = (self.frame, self.offset_of(Area::Incoming));
@@ -77,14 +104,9 @@ impl Emitter<'_, '_> {
             _ => None,
         });
         arguments.clone().for_each(|(reg, ty, offset)| self.spill(reg, ty, offset));
-        self.call_symbol(SymRef::data(match frame.check {
-            StackCheck::System => "runtime.morestackc",
-            StackCheck::Closure => "runtime.morestack",
-            _ => "runtime.morestack_noctxt",
-        }));
+        call(self);
         self.set_unpreemptible(false);
         arguments.for_each(|(reg, ty, offset)| self.reload(reg, ty, offset));
-        self.branch(None, entry);
     }
 
     pub(super) fn push_frame_pointer(&mut self) {
@@ -125,7 +147,7 @@ impl Emitter<'_, '_> {
                 let symbol = self.refer_to(sym);
                 return self.call_symbol(symbol);
             }
-            CallTarget::Closure => Place::Mem(Address::at(Register::RDX, 0), Size::Q),
+            CallTarget::Closure => Place::Mem(Address::at(CONTEXT, 0), Size::Q),
             CallTarget::Register => Reg(register(operands[0], Size::Q)),
         };
         let start = self.bytes.len();
