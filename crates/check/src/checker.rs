@@ -9,6 +9,7 @@ use crate::checked::{Link, Node, Tables};
 use crate::decl::Imported;
 use crate::generic::{GenericFunc, ParamFlow};
 use crate::scope::Scopes;
+use crate::spelling::Spellings;
 use crate::stmt::FuncContext;
 use crate::typing::Containment;
 use crate::{Checked, Config, ConstantId, Entity, EntityId, EntityKind, Initializer, Mode};
@@ -155,6 +156,7 @@ pub(crate) struct Checker<'a> {
     pub(crate) generic_funcs: Vec<GenericFunc>,
     pub(crate) param_flow: ParamFlow,
     pub(crate) containment: Containment,
+    pub(crate) spellings: Spellings,
     pub(crate) lookups: HashMap<(Type, types::Ident), Lookup>,
     pub(crate) known_comparable: HashSet<(Type, bool)>,
     /// Counts the calls and receives seen, which keep `len` of an array from being constant.
@@ -329,7 +331,7 @@ impl<'a> Checker<'a> {
 
     /// Spells a type as the package's own source would.
     pub(crate) fn show(&self, ty: Type) -> String {
-        ty.spell(types::Style::Source(self.pkg.path))
+        ty.spell_with(types::Style::Source(self.pkg.path), self.spellings.of_type(ty))
     }
 
     pub(crate) fn member_ident(&self, name: Name) -> types::Ident {

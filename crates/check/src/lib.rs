@@ -25,6 +25,7 @@ mod expr;
 mod generic;
 mod graph;
 mod scope;
+mod spelling;
 mod stmt;
 mod typing;
 

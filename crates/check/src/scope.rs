@@ -130,6 +130,7 @@ impl<'a> Checker<'a> {
             Source::None if self.is_predeclared(id) && matches!(&*ident.name, "any" | "comparable") => {
                 self.require_version(18, ident, format_args!("predeclared {}", ident.name));
             }
+            Source::None if self.is_predeclared(id) => self.spellings.note_predeclared(ident),
             Source::None | Source::Type(_) => {}
         }
         Ok(id)

@@ -34,8 +34,6 @@ const ONLY_REJECTED: &[&str] = &[
     "issue49739.go",
     "issue50929.go",
     "issue65344.go",
-    // A method on an alias that reaches a plain type through a generic alias is accepted.
-    "issue70417.go",
     // gc rejects these after its type checker: anonymous interfaces that refer to themselves, and huge arrays.
     "cycles1.go",
     "cycles2.go",

@@ -16,9 +16,28 @@ pub enum Style {
     Link,
 }
 
+/// Which name [`Style::Source`] gives the two types that have two.
+#[derive(Clone, Copy)]
+pub struct Synonyms {
+    /// Rather than `uint8`.
+    pub byte: bool,
+    /// Rather than `int32`.
+    pub rune: bool,
+}
+
+impl Default for Synonyms {
+    fn default() -> Self {
+        Self { byte: true, rune: false }
+    }
+}
+
 impl Type {
     pub fn spell(self, style: Style) -> String {
-        let mut printer = Printer { out: String::new(), style };
+        self.spell_with(style, Synonyms::default())
+    }
+
+    pub fn spell_with(self, style: Style, synonyms: Synonyms) -> String {
+        let mut printer = Printer { out: String::new(), style, synonyms };
         printer.ty(self);
         printer.out
     }
@@ -53,6 +72,7 @@ pub fn escape_path(path: &str) -> String {
 struct Printer {
     out: String,
     style: Style,
+    synonyms: Synonyms,
 }
 
 impl Printer {
@@ -67,7 +87,8 @@ impl Printer {
 
     fn ty(&mut self, ty: Type) -> &mut Self {
         match ty.kind() {
-            Kind::Basic(Basic::Uint8) if self.is_source() => self.text("byte"),
+            Kind::Basic(Basic::Uint8) if self.is_source() && self.synonyms.byte => self.text("byte"),
+            Kind::Basic(Basic::Int32) if self.is_source() && self.synonyms.rune => self.text("rune"),
             Kind::Basic(basic) => self.text(basic.name()),
             &Kind::Pointer(elem) => self.text("*").ty(elem),
             &Kind::Slice(elem) => self.text("[]").ty(elem),
@@ -185,9 +206,9 @@ impl Printer {
         if self.is_source() && *iface == Interface::default() {
             return self.text("any");
         }
-        let style = self.style;
+        let (style, synonyms) = (self.style, self.synonyms);
         let spell = |print: &dyn Fn(&mut Self)| {
-            let mut printer = Printer { out: String::new(), style };
+            let mut printer = Printer { out: String::new(), style, synonyms };
             print(&mut printer);
             printer.out
         };

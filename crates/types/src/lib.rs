@@ -13,7 +13,7 @@ mod subst;
 mod ty;
 
 pub use constant::{Arithmetic, Constant};
-pub use display::{Style, escape_path};
+pub use display::{Style, Synonyms, escape_path};
 pub use layout::{Layout, PTR_SIZE};
 pub use lookup::{Lookup, Member, MethodSetEntry, Selection};
 pub use named::{Method, TypeDecl, TypeParam};

@@ -67,12 +67,27 @@ impl<'a> Checker<'a> {
             }
             _ => return fail!(self, base, "invalid receiver type {}", self.show(ty)),
         }
+        if let Some(instance) = self.instance_behind_aliases(base) {
+            return fail!(self, base, "cannot define new methods on instantiated type {instance}");
+        }
         self.when_settled(move |checker| {
             if matches!(named.under(), Kind::Pointer(_) | Kind::Interface(_) | Kind::Basic(Basic::UnsafePointer)) {
                 report!(checker, base, "invalid receiver type {} (pointer or interface type)", checker.show(named));
             }
         });
         Ok(ty)
+    }
+
+    /// The instantiation that a valid type's name leads to through aliases, if it leads to one.
+    fn instance_behind_aliases(&self, name: &Expr) -> Option<&'a Expr> {
+        let Source::Type(spec) = self.detail(*self.package_scope.get(&name.as_ident()?.name)?).source else {
+            return None;
+        };
+        let mut target = Some(&spec.ty).filter(|_| spec.is_alias)?;
+        while let ExprKind::Paren(inner) | ExprKind::Unary(UnaryOp::Deref, inner) = &target.kind {
+            target = inner;
+        }
+        if matches!(target.kind, ExprKind::Index(..)) { Some(target) } else { self.instance_behind_aliases(target) }
     }
 
     fn generic_receiver(&mut self, name: &'a Expr, args: &'a [Expr]) -> Check<Type> {

@@ -26,7 +26,13 @@ impl<'a> Checker<'a> {
         };
         self.effects += 1;
         let Some(mut signature) = core(callee.ty).and_then(Type::signature) else {
-            return fail!(self, callee, "invalid operation: cannot call non-function {}", self.describe(callee));
+            return fail!(
+                self,
+                callee,
+                "invalid operation: cannot call {}: {} is not a function",
+                self.describe(callee),
+                self.show(callee.ty)
+            );
         };
         let mut args = self.values(&call.args)?;
         self.check_argument_count(call, signature, &args)?;

@@ -36,7 +36,7 @@ impl<'a> Checker<'a> {
                 self.complete(ty)?;
                 (ty, core(ty).and_then(Type::pointee).unwrap_or(ty))
             }
-            (None, None) => return fail!(self, expr, "invalid composite literal type: missing type"),
+            (None, None) => return fail!(self, expr, "missing type in composite literal"),
         };
         self.complete(base)?;
         self.valid(base, expr)?;

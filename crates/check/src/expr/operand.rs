@@ -2,8 +2,9 @@
 
 use base::Pos;
 use syntax::ast::Expr;
-use types::{Constant, Kind, Type};
+use types::{Constant, Kind, Style, Type};
 
+use crate::checked::Link;
 use crate::checker::{Checker, Located};
 use crate::typing::type_set::is_untyped;
 use crate::{EntityId, Mode};
@@ -56,6 +57,15 @@ impl Checker<'_> {
         if let Mode::Constant(id) = x.mode { Some(self.constant(id)) } else { None }
     }
 
+    /// Spells the type of a name as its declaration does.
+    pub(crate) fn show_type_of(&self, x: Operand<'_>) -> String {
+        let declared = match self.node(x.expr.unparen().id).link {
+            Link::Uses(id) => self.spellings.after(self.entity(id).pos),
+            _ => None,
+        };
+        x.ty.spell_with(Style::Source(self.pkg.path), declared.unwrap_or_else(|| self.spellings.of_type(x.ty)))
+    }
+
     /// As in `x (variable of type int)`.
     pub(crate) fn describe(&self, x: Operand<'_>) -> String {
         let text = x.expr.to_string();
@@ -73,7 +83,7 @@ impl Checker<'_> {
             Mode::CommaOk => "comma, ok expression".into(),
             Mode::Value | Mode::None => "value".into(),
         };
-        let ty = self.show(x.ty);
+        let ty = self.show_type_of(x);
         if is_untyped(x.ty) {
             return format!("{text} ({ty} {what})");
         }

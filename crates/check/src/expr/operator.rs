@@ -139,6 +139,9 @@ impl<'a> Checker<'a> {
         if op.is_shift() {
             return self.shift(expr, op, x, y);
         }
+        if !op.is_comparison() && x.ty.is_interface() != y.ty.is_interface() {
+            return self.mismatched(x, y, text);
+        }
         let (x, y) = self.match_operands(x, y, text)?;
         if op.is_comparison() {
             return self.comparison(expr, op, x, y, text);
@@ -168,7 +171,13 @@ impl<'a> Checker<'a> {
     }
 
     fn mismatched<T>(&mut self, x: Operand<'a>, y: Operand<'a>, text: &dyn Display) -> Check<T> {
-        fail!(self, x, "invalid operation: {text} (mismatched types {} and {})", self.show(x.ty), self.show(y.ty))
+        fail!(
+            self,
+            x,
+            "invalid operation: {text} (mismatched types {} and {})",
+            self.show_type_of(x),
+            self.show_type_of(y)
+        )
     }
 
     /// Gives an untyped operand the type of the other.

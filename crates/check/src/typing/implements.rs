@@ -63,7 +63,15 @@ impl Checker<'_> {
             Lack::Missing if ty.pointee().is_some_and(Type::is_interface) => {
                 format!("(type {} is pointer to interface, not interface)", self.show(ty))
             }
-            Lack::Missing => format!("(missing method {name})"),
+            Lack::Missing => {
+                let mut methods = ty.method_set().into_iter();
+                let similar = methods.find(|method| method.ident.name.eq_ignore_ascii_case(&name));
+                let hint = similar.map(|method| {
+                    let have = format!("{}{}", method.ident.name, self.show(method.ty).trim_start_matches("func"));
+                    format!("\n\t\thave {have}\n\t\twant {}", signature(wanted.ty))
+                });
+                format!("(missing method {name}){}", hint.unwrap_or_default())
+            }
             Lack::Ambiguous => format!("(ambiguous selector {}.{name})", self.show(ty)),
             Lack::IsField => format!("({}.{name} is a field, not a method)", self.show(ty)),
             Lack::IsGeneric => format!("(method {name} has type parameters)"),

@@ -27,6 +27,9 @@ impl Checker<'_> {
             (Kind::Param(_), _) if !has_name(to) && all(from, |from| self.assignable(from, to).is_ok()) => {
                 return Ok(());
             }
+            (_, Kind::Pointer(base)) if base.is_interface() && from.pointee().is_some_and(|own| own != *base) => {
+                return Err(format!(": type {} is pointer to interface, not interface", self.show(to)));
+            }
             (Kind::Interface(iface), _) if self.has_methods(to, iface).is_ok() => {
                 return Err(": need type assertion".into());
             }

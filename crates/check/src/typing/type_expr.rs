@@ -11,10 +11,12 @@ use crate::{EntityId, EntityKind, Mode};
 impl<'a> Checker<'a> {
     pub(crate) fn type_expr(&mut self, expr: &'a Expr) -> Type {
         self.visited[expr.id.index()] = true;
+        let begin = self.spellings.begin_type();
         let ty = self.spelled_type(expr).unwrap_or_else(|_| {
             self.salvage_parts(expr);
             invalid()
         });
+        self.spellings.end_type(begin, ty);
         let node = self.node_mut(expr.id);
         (node.ty, node.mode) = (ty, Mode::Type);
         ty

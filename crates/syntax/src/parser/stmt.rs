@@ -204,6 +204,12 @@ impl Parser {
             Some(Stmt { pos, kind: StmtKind::Assign(left, right) }) => {
                 self.fail(pos, &format!("cannot use assignment {} = {} as value", left[0], right[0]))
             }
+            Some(Stmt { pos, kind: StmtKind::Define(names, values) }) => {
+                self.fail(pos, &format!("cannot use {} := {} as value", names[0].name, values[0]))
+            }
+            Some(Stmt { pos, kind: StmtKind::Send(channel, value) }) => {
+                self.fail(pos, &format!("cannot use {channel} <- {value} as value"))
+            }
             Some(stmt) => self.fail(stmt.pos, "cannot use a statement as value"),
         }
     }

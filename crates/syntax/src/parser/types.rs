@@ -18,6 +18,10 @@ impl Parser {
         self.ty().map(Box::new)
     }
 
+    fn channel_elem(&mut self) -> Parse<Box<Expr>> {
+        if self.kind.starts_type() { self.boxed_type() } else { self.fail(self.pos(), "missing channel element type") }
+    }
+
     fn type_literal(&mut self) -> Parse<Expr> {
         let first = self.kind;
         if first == Kind::Name {
@@ -31,11 +35,11 @@ impl Parser {
             STAR => ExprKind::Unary(UnaryOp::Deref, self.boxed_type()?),
             Kind::Arrow => {
                 self.expect(Kind::Chan, "chan")?;
-                ExprKind::ChanType(ChanDir::Recv, self.boxed_type()?)
+                ExprKind::ChanType(ChanDir::Recv, self.channel_elem()?)
             }
             Kind::Chan => {
                 let dir = if self.eat(Kind::Arrow) { ChanDir::Send } else { ChanDir::Both };
-                ExprKind::ChanType(dir, self.boxed_type()?)
+                ExprKind::ChanType(dir, self.channel_elem()?)
             }
             Kind::Func if self.kind == Kind::OpenBracket => {
                 return self.fail(self.pos(), "function type must have no type parameters");
