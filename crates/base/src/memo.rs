@@ -15,7 +15,7 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: Eq + Hash, V: Copy> Memo<K, V> {
     /// The answer, if the question has been asked.
-    pub fn known(&self, key: &K) -> Option<V> {
+    fn known(&self, key: &K) -> Option<V> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).get(key).copied()
     }
 

@@ -202,6 +202,11 @@ impl Checked<'_> {
         }
     }
 
+    /// The entities that identifiers refer to, once for each such identifier.
+    pub fn uses(&self) -> impl Iterator<Item = EntityId> {
+        self.tables.nodes.iter().filter_map(|node| if let Link::Uses(entity) = node.link { Some(entity) } else { None })
+    }
+
     /// Whether the identifier declares its entity. Tells the new variables of a `:=` from the old.
     pub fn is_definition(&self, id: NodeId) -> bool {
         matches!(self.tables.nodes[id.index()].link, Link::Defines(_))

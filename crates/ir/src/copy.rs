@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::{Block, Cfg, Edge, Exit, Function, Inst, Loc, Op, Value};
+use crate::{Block, Cfg, Edge, Exit, Function, Inst, Loc, NamedVariable, Op, Value};
 
 impl Function {
     /// The same function without its garbage, and with blocks and values numbered in order.
@@ -69,6 +69,11 @@ impl Function {
             self[new].exit = Exit { kind: old.exit.kind, args, edges, loc: moved(old.exit.loc) };
             self[new].cold = old.cold;
         }
+        // A function that names its variables is never inlined.
+        self.named.extend(source.named.iter().map(|variable| {
+            let addresses = variable.addresses.iter().filter_map(|&address| values[source.resolve(address)]);
+            NamedVariable { addresses: addresses.collect(), ..variable.clone() }
+        }));
         order.into_iter().map(|block| blocks[block]).collect()
     }
 }

@@ -362,6 +362,8 @@ pub enum Op {
     /// `(a, b)`, both `I64`: `0 <= a <= b` holds here, as it does of a length and a capacity. It keeps neither operand
     /// in use. High-level.
     Assume,
+    /// `(float)`: the same number, which a conversion has rounded, so that no later sum is fused with it. High-level.
+    Rounded,
 }
 
 /// The most pointers in a lowered `Move` or `Zero` that has a write barrier.
@@ -441,6 +443,7 @@ impl Op {
                 | Capture(_)
                 | Escape { .. }
                 | Assume
+                | Rounded
                 | Call { callee: Callee::Helper(_) | Callee::Borrowing(_), .. }
         )
     }

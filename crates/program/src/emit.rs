@@ -131,6 +131,9 @@ fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String> {
     let (sym, escaping) = (node.sym, escape::escaping(program, node));
     let mut func = program.optimized(node).clone();
     program.remark_bounds_checks(&func);
+    if program.options.amd64_level >= ssagen::FMA_LEVEL {
+        rt::fuse_multiply_adds(&mut func);
+    }
     program.working_on(sym, || rt::lower(program.world, &mut func, escaping));
     program.observe("lower", &func);
     program.run_passes(opt::FINISH, &mut func);

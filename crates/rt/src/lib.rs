@@ -2,12 +2,15 @@
 
 mod allocate;
 mod bytes;
+mod multiply_add;
 mod named;
 
 use base::HashSet;
 use ir::{Callee, Cfg, Cursor, Function, Helper, MAX_BARRIER_WORDS, Op, Ty, Value, Values};
 use types::{PTR_SIZE, Type};
 use world::World;
+
+pub use crate::multiply_add::fuse_multiply_adds;
 
 /// Lowers a function, given the allocations that outlive its frame.
 pub fn lower(world: &World, func: &mut Function, escaping: &HashSet<Value>) {
@@ -48,6 +51,7 @@ impl Lowering<'_> {
         let on_heap = op.is_high_level() && self.escaping.contains(&inst);
         let value = match op {
             Op::Escape { .. } | Op::Assume => return,
+            Op::Rounded => args[0],
             Op::New { ty, .. } => self.allocate(ty, on_heap),
             Op::Scratch(_) if on_heap => self.c.nil(),
             Op::Scratch(ty) => self.allocate(ty, false),

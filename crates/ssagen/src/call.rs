@@ -40,7 +40,9 @@ impl<'a> Builder<'a> {
             }
         };
         let disguised = self.disguised_pointers(target, args);
-        operands.extend(args.iter().flat_map(|arg| self.eval(arg)));
+        // `unique.Make` keeps only a copy of a string, and its users count on `Make(string(bytes))` making no other.
+        let borrows = declared.is_some_and(|(name, _)| name.pkg == "unique" && name.name == "Make");
+        operands.extend(args.iter().flat_map(|arg| if borrows { self.eval_borrowed(arg) } else { self.eval(arg) }));
         // Without a body, the declaration is the contract, whatever the code behind it seems to do. A finalizer is
         // attached to a bare address.
         let mut callee = Callee::Static(target);

@@ -6,7 +6,7 @@ use types::{Basic, Kind, Type};
 
 use crate::operator::STRING_BUFFER;
 use crate::place::Place;
-use crate::{Builder, Val, array_len, elem_of, one};
+use crate::{Builder, FMA_LEVEL, Val, array_len, elem_of, one};
 
 fn is_bytes(ty: Type) -> bool {
     matches!(ty.under(), Kind::Slice(elem) if elem.size() == 1)
@@ -27,7 +27,18 @@ impl<'a> Builder<'a> {
             }
         }
         let value = self.eval(operand);
-        self.convert(from, to, value)
+        let value = self.convert(from, to, value);
+        if self.options.amd64_level >= FMA_LEVEL && to.is(|basic| basic.is_float() || basic.is_complex()) {
+            return value.into_iter().map(|part| self.rounded(part)).collect();
+        }
+        value
+    }
+
+    fn rounded(&mut self, x: Value) -> Value {
+        match self.c.func[x].op {
+            Op::Const(_) | Op::IntToFloat => x,
+            _ => self.c.unary(Op::Rounded, x),
+        }
     }
 
     /// Evaluates a value that is only looked at, before anything is written: `string(bytes)` then needs no copy.

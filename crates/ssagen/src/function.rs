@@ -38,7 +38,7 @@ pub(crate) fn build(
     };
     let attrs = Attrs {
         pragmas: source.pragmas,
-        has_context: !source.captures.is_empty(),
+        has_context: source.captures.iter().any(|id| source.locals[id.0 as usize].constant.is_none()),
         runtime: package.is_runtime,
         // The runtime relies on dead branches and needless write barriers going away.
         unoptimized: package.options.no_optimize && !package.is_runtime,
@@ -91,6 +91,11 @@ impl<'a> Builder<'a> {
     fn bind_captures(&mut self, captures: &[LocalId]) {
         let mut index = 0..;
         for &id in captures {
+            if let Some(constant) = &self.locals[id.0 as usize].constant {
+                let value = self.constant(self.local_type(id), constant);
+                self.declare(id, Some(&value));
+                continue;
+            }
             let in_memory = self.is_captured_by_address(id);
             let types = if in_memory { [Ty::Ptr][..].into() } else { Shape::value_types(&[self.local_type(id)]) };
             let values: Values =
@@ -160,7 +165,7 @@ impl<'a> Builder<'a> {
     pub(crate) fn closure(&mut self, index: u32, captures: &[LocalId]) -> Val {
         let code = self.world.closure(self.c.func.sym(), index);
         let mut values = Values::new();
-        for &id in captures {
+        for &id in captures.iter().filter(|id| self.locals[id.0 as usize].constant.is_none()) {
             match self.storage[id.0 as usize].clone() {
                 Some(Storage::Memory(address)) if self.is_captured_by_address(id) => values.push(self.get(address)),
                 _ => {

@@ -58,7 +58,7 @@ fn find(pkg: &str, name: &str) -> Option<Intrinsic> {
         ("math", "Ceil") => Featured(Op::Round(Rounding::Up), "x86HasSSE41", 2),
         ("math", "Trunc") => Featured(Op::Round(Rounding::Zero), "x86HasSSE41", 2),
         ("math", "RoundToEven") => Featured(Op::Round(Rounding::Even), "x86HasSSE41", 2),
-        ("math", "FMA") => Featured(Op::FusedMulAdd, "x86HasFMA", 3),
+        ("math", "FMA") => Featured(Op::FusedMulAdd, "x86HasFMA", crate::FMA_LEVEL),
 
         ("math/bits" | "internal/runtime/math", "Add" | "Add64") => Pair(Op::AddCarry),
         ("math/bits", "Sub" | "Sub64") => Pair(Op::SubBorrow),

@@ -45,6 +45,9 @@ pub struct MethodUses {
     pub reflected: bool,
 }
 
+/// The first `GOAMD64` level at which every processor can fuse a multiplication with an addition.
+pub const FMA_LEVEL: u8 = 3;
+
 #[derive(Clone, Copy)]
 pub struct Options {
     /// The `GOAMD64` level, which says what needs no test of the processor.

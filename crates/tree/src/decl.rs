@@ -54,6 +54,8 @@ pub struct Linkname {
     pub target: Name,
     /// Spelled `//go:linknamestd`, which offers the symbol to the standard library alone.
     pub std_only: bool,
+    /// `local` is a function that the package refers to.
+    pub is_used: bool,
     pub pos: Pos,
 }
 
@@ -122,6 +124,8 @@ pub struct Local {
     /// after the closure is made (results count as assigned by `return`). Otherwise the two share it, and this is set
     /// in the declaring function and in every closure that captures it.
     pub address_taken: bool,
+    /// The only value that a captured variable ever has. Closures need no room for it.
+    pub constant: Option<crate::Const>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -62,6 +62,7 @@ impl<'a> Builder<'a> {
 
     pub(crate) fn finish(mut self, params: Vec<Type>) -> Unit<Type, FuncDecl> {
         self.variables.mark_shared(&mut self.funcs);
+        self.variables.mark_constant(&mut self.funcs);
         Unit { params, types: self.types.list, decl: FuncDecl { funcs: self.funcs } }
     }
 

@@ -101,7 +101,11 @@ impl Builder<'_> {
             Source::New if self.checked.mode(&call.args[0]) == Mode::Type => {
                 return ExprKind::NewValue(zero(self, elem(ty)).into());
             }
-            Source::New => return ExprKind::NewValue(self.expr_as(&call.args[0], elem(ty)).into()),
+            // The conversion tells `new(T{})` from `&T{}`, which may be static.
+            Source::New => {
+                let value = self.expr_as(&call.args[0], elem(ty));
+                return ExprKind::NewValue(self.node(elem(ty), pos, ExprKind::Convert(value.into())).into());
+            }
             Source::Make => return ExprKind::Builtin(Builtin::Make, self.values(&call.args[1..])),
             Source::Sizeof | Source::Alignof => {
                 let operand = zero(self, self.checked.type_of(&call.args[0]));

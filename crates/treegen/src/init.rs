@@ -122,7 +122,7 @@ impl Init<'_> {
                     }
                 }
             }
-            ExprKind::NewValue(target) => {
+            ExprKind::NewValue(target) if is_literal(target) => {
                 self.keep_static_part(target, &part(target.ty, ExprKind::Deref(place.clone().into())));
             }
             ExprKind::Global(name) if self.copyable.contains_key(name) => {
@@ -144,6 +144,8 @@ impl Init<'_> {
             ExprKind::Method(method) => !method.may_reflect(),
             ExprKind::Closure { captures, .. } => captures.is_empty(),
             ExprKind::AddrOf(place) => self.has_static_address(place),
+            // What `new` makes is on the heap, where finalizers and `testing/synctest` can tell it from a variable.
+            ExprKind::NewValue(target) if !is_literal(target) => false,
             ExprKind::Struct(_) | ExprKind::Array(_) | ExprKind::SliceLit(..) | ExprKind::NewValue(_) => {
                 let mut all = true;
                 value.for_each_operand(|operand| all = all && self.is_static(operand));
@@ -174,6 +176,10 @@ impl Init<'_> {
             _ => false,
         }
     }
+}
+
+fn is_literal(value: &Expr) -> bool {
+    matches!(value.kind, ExprKind::Struct(_) | ExprKind::Array(_) | ExprKind::SliceLit(..) | ExprKind::MapLit(_))
 }
 
 /// Whether a static value may point to memory of its own, which a copy of the expression would not share.

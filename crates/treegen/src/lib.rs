@@ -17,8 +17,10 @@ mod switch;
 mod variables;
 mod verify;
 
-use base::{Diagnostic, Name};
-use check::Checked;
+use std::cell::LazyCell;
+
+use base::{Diagnostic, HashSet, Name};
+use check::{Checked, EntityKind};
 use syntax::ast;
 use tree::{FuncDecl, Linkname, PackageInfo, Unit, VarDecl};
 use types::{Type, escape_path};
@@ -44,10 +46,16 @@ pub struct Output {
 
 pub fn generate(source: &syntax::Package, checked: &Checked<'_>, config: Config<'_>) -> Result<Output, Diagnostic> {
     let pkg = checked.package.pkg;
+    let used_funcs = LazyCell::new(|| {
+        let entities = checked.uses().map(|id| checked.entity(id));
+        let own = entities.filter(|entity| matches!(entity.kind, EntityKind::Func(owner) if owner == pkg));
+        own.map(|entity| entity.name).collect::<HashSet<_>>()
+    });
     let linknames = source.files.iter().flat_map(|file| &file.linknames).map(|linkname| Linkname {
         local: linkname.local,
         target: linkname.target.unwrap_or_else(|| format!("{}.{}", escape_path(&pkg.path), linkname.local).into()),
         std_only: linkname.std_only,
+        is_used: used_funcs.contains(&linkname.local),
         pos: linkname.pos,
     });
     let cgo_pragmas = source.files.iter().flat_map(|file| &file.cgo_pragmas).map(|pragma| {

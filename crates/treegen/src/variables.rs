@@ -7,7 +7,7 @@
 use base::{HashMap, Name, Pos};
 use check::EntityId;
 use syntax::ast::NodeId;
-use tree::{Expr, ExprKind, Func, Local, LocalId, StmtKind};
+use tree::{Const, Expr, ExprKind, Func, Local, LocalId, StmtKind};
 use types::{Kind, Type};
 
 use crate::builder::{Builder, type_set};
@@ -40,6 +40,8 @@ struct Variable {
     captured: bool,
     never_copy: bool,
     shared: bool,
+    /// The constant that it is declared with.
+    first_value: Option<Const>,
 }
 
 impl Variables {
@@ -91,6 +93,15 @@ impl Variables {
         }
     }
 
+    pub(crate) fn mark_constant(&self, funcs: &mut [Func]) {
+        let is_fixed = |variable: &&Variable| !variable.shared && variable.assigned_at == variable.declared_at;
+        for variable in self.all.iter().filter(|variable| variable.locals.len() > 1).filter(is_fixed) {
+            for &(func, local) in &variable.locals {
+                funcs[func as usize].locals[local.0 as usize].constant.clone_from(&variable.first_value);
+            }
+        }
+    }
+
     fn capture(&mut self, var: Var) {
         let variable = &mut self.all[var.0 as usize];
         let outermost = self.repeating.get(self.repeating.partition_point(|&start| start < variable.declared_at));
@@ -113,9 +124,10 @@ impl Builder<'_> {
             captured: false,
             never_copy: is_large(ty),
             shared: false,
+            first_value: None,
         });
         let ty = self.types.add(ty);
-        self.add_local(depth, var, Local { name, ty, pos, scope_end: None, address_taken: false });
+        self.add_local(depth, var, Local { name, ty, pos, scope_end: None, address_taken: false, constant: None });
         var
     }
 
@@ -149,6 +161,11 @@ impl Builder<'_> {
 
     pub(crate) fn declare(&mut self, var: Var, value: Option<Expr>, pos: Pos) {
         let local = self.local(var);
+        if let Some(Expr { kind: ExprKind::Const(constant), .. }) = &value
+            && !self.func().locals[local.0 as usize].name.is_empty()
+        {
+            self.variables.get(var).first_value = Some(constant.clone());
+        }
         self.emit(pos, StmtKind::Declare(local, value));
     }
 

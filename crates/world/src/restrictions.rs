@@ -7,29 +7,29 @@ use tree::{DeclName, Linkname};
 use crate::{Package, World};
 
 impl World {
-    /// The first package that pulls a symbol of the standard library without its consent, and that symbol. Only the
-    /// functions that the program has used so far count, since it is no error to declare one.
+    /// The first package that pulls a symbol of the standard library without its consent, and that symbol. It is no
+    /// error to declare a function and never refer to it.
     pub fn forbidden_linkname(&self) -> Option<(Name, Name)> {
         self.packages.iter().filter(|package| !package.options.std).find_map(|package| {
             let path = package.info.path;
             let link = package.info.linknames.iter().find(|link| {
-                self.pulls_from(DeclName { pkg: path, name: link.local }, link.target)
-                    .is_some_and(|owner| owner.options.std && !offers(owner, link.target))
+                self.pulls_from(package, link).is_some_and(|owner| owner.options.std && !offers(owner, link.target))
             })?;
             Some((path, link.target))
         })
     }
 
     /// The package that supplies the code or the storage of a declaration with a linkname.
-    fn pulls_from(&self, local: DeclName, target: Name) -> Option<&Package> {
-        let archive = &self.package(local.pkg).archive;
+    fn pulls_from(&self, package: &Package, link: &Linkname) -> Option<&Package> {
+        let (archive, target) = (&package.archive, link.target);
+        let local = DeclName { pkg: package.info.path, name: link.local };
         if let Some(variable) = archive.find_var(&local.name) {
             let mut declared = self.linkage.candidates(target).map(|decl| (self.package(decl.pkg), decl.name));
             let owner =
                 declared.find(|(package, name)| package.options.std && package.archive.find_var(name).is_some());
             return owner.filter(|_| !archive.has_value(variable)).map(|owner| owner.0);
         }
-        match self.funcs.known(&(local, Vec::new()))?.kind() {
+        match link.is_used.then(|| self.func(local, &[]))?.kind() {
             SymKind::Func { decl, .. } => Some(self.package(decl.pkg)),
             // Assembly may give a function to another package by its name, or to C by a name without a package.
             SymKind::Extern { .. } if target.contains('.') && !target.starts_with(&*local.pkg) => {

@@ -58,6 +58,11 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
     let definitions = flags.iter().filter(|flag| flag.name == "X").filter_map(|flag| flag.value.split_once('='));
     let world = World::new(archives, &Vec::from_iter(definitions.map(|(name, _)| name.to_owned())));
     let world = &*Box::leak(Box::new(world));
+    if last("checklinkname").is_none_or(Flag::is_on)
+        && let Some((package, symbol)) = world.forbidden_linkname()
+    {
+        return Err(Failure::verbatim(format!("link: {package}: invalid reference to {symbol}\n")));
+    }
 
     let header_line = objects::header_line(world)?;
     // The linker's abbreviations differ in the older version of DWARF.
@@ -71,11 +76,6 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
     };
     let store = Store::open(world, Salt::new(world, &(fingerprint(is_setting), &options)))?;
     let symbols = compile(world, &options, store.as_ref().map(|store| store.cache))?;
-    if last("checklinkname").is_none_or(Flag::is_on)
-        && let Some((package, symbol)) = world.forbidden_linkname()
-    {
-        return Err(Failure::verbatim(format!("link: {package}: invalid reference to {symbol}\n")));
-    }
 
     let near_output = Path::new(output.value).parent().unwrap_or(Path::new(""));
     let dir =

@@ -42,9 +42,7 @@ pub(super) fn analyze<'a>(
         func[block].insts.iter().enumerate().for_each(|(index, &inst)| this.visit(block, index, inst));
         this.visit_exit(block);
     }
-    for &param in cfg.order[1..].iter().flat_map(|&block| &func[block].params) {
-        this.sources[param].into_iter().for_each(|join| this.graph.widen_join(join.place));
-    }
+    cfg.order.iter().for_each(|&block| this.widen_joins(block));
     this.solve(&cfg)
 }
 
@@ -246,6 +244,20 @@ impl Flows<'_> {
         for edge in &exit.edges {
             for (&param, &arg) in func[edge.to].params.iter().zip(&edge.args) {
                 self.sources[param].into_iter().for_each(|param| self.flow(param.place, arg, 0));
+            }
+        }
+    }
+
+    /// Looks at the results of the block's calls that it hands to a join.
+    fn widen_joins(&mut self, block: Block) {
+        let func = self.func;
+        let [edge] = &func[block].exit.edges[..] else { return };
+        for (&param, &arg) in func[edge.to].params.iter().zip(&edge.args) {
+            if let (Op::Result(_), Some(join), Some(made)) = (func[arg].op, self.sources[param], self.sources[arg])
+                && self.graph.joins_two(join.place)
+                && func[block].insts.contains(&arg)
+            {
+                self.graph.widen_join(join.place, made);
             }
         }
     }

@@ -39,15 +39,17 @@ impl Graph {
         }
     }
 
-    /// Where a join chooses between an object's address and a pointer that is stored in that object, lets the object
-    /// hold either. That is what gc concludes from the one variable that the source has for both, and the standard
-    /// library's tests count the allocation that follows from it.
-    pub(super) fn widen_join(&mut self, join: Place) {
-        let inputs = self.inflows[join].clone();
-        for object in inputs.iter().filter(|input| input.derefs == -1 && inputs.len() == 2) {
-            if inputs.iter().any(|other| other.derefs == 0 && self.inflows[object.place].contains(other)) {
-                self.flow(object.place, *object);
-            }
+    pub(super) fn joins_two(&self, join: Place) -> bool {
+        self.inflows[join].len() == 2
+    }
+
+    /// Where a join chooses between an object's address and a pointer that was just `made` and stored in that object,
+    /// lets the object hold either. That is what gc concludes from the one variable that the source has for both, and
+    /// the standard library's tests count the allocation that follows from it.
+    pub(super) fn widen_join(&mut self, join: Place, made: Source) {
+        let holds = |input: &&Source| input.derefs == -1 && self.inflows[input.place].contains(&made);
+        if let Some(&object) = self.inflows[join].iter().find(holds) {
+            self.flow(object.place, object);
         }
     }
 

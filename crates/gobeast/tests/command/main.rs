@@ -1,5 +1,8 @@
 //! The command line, and gobeast's place among the go command's tools.
 
+mod cache;
+mod features;
+#[path = "../support/mod.rs"]
 mod support;
 
 use std::fs;
@@ -29,12 +32,17 @@ func main() {
 /// A module in a folder whose name has a space and letters outside ASCII.
 fn module(files: &[(&str, &str)]) -> TempDir {
     let dir = tempfile::Builder::new().prefix("mön ster").tempdir().expect("a temporary folder");
-    for (name, text) in [("go.mod", "module demo\n\ngo 1.27\n")].iter().chain(files) {
-        let path = dir.path().join(name);
+    write(dir.path(), &[("go.mod", "module demo\n\ngo 1.27\n")]);
+    write(dir.path(), files);
+    dir
+}
+
+fn write(dir: &Path, files: &[(&str, &str)]) {
+    for (name, text) in files {
+        let path = dir.join(name);
         fs::create_dir_all(path.parent().expect("a folder")).expect("a folder");
         fs::write(path, text).expect("a written file");
     }
-    dir
 }
 
 fn goroot() -> PathBuf {
@@ -198,15 +206,4 @@ fn shows_its_work() {
     let (optimized, plain) = (passes("-gcflags="), passes("-gcflags=-N"));
     assert!(optimized.contains("<h2>prove</h2>") && optimized.contains("<h2>genssa</h2>"));
     assert!(!plain.contains("<h2>prove</h2>") && plain.contains("<h2>genssa</h2>"));
-}
-
-#[test]
-fn output_is_the_same_on_any_number_of_threads() {
-    let (examples, scratch) = (repository().join("examples"), module(&[]));
-    let [one, many] = ["1", "7"].map(|threads| {
-        let program = scratch.path().join(threads);
-        output(gobeast(&examples).args(["build", "-o"]).arg(&program).arg("./hello").env("RAYON_NUM_THREADS", threads));
-        fs::read(program).expect("the program")
-    });
-    assert!(one == many);
 }

@@ -1,0 +1,73 @@
+// What gc keeps off the heap, or on it, in ways that programs can observe. gc prints expected.txt too.
+package main
+
+import (
+	"runtime"
+	"unique"
+)
+
+var (
+	boxed    any
+	keptFunc func() any
+	bytes    = make([]byte, 100)
+	handle   unique.Handle[string]
+	made     = new([4]*int)
+)
+
+func allocations(f func()) uint64 {
+	const runs = 100
+	var before, after runtime.MemStats
+	f()
+	runtime.ReadMemStats(&before)
+	for range runs {
+		f()
+	}
+	runtime.ReadMemStats(&after)
+	return (after.Mallocs - before.Mallocs) / runs
+}
+
+func capturedConstants() {
+	fixed, text := 2000, "text"
+	number := 3000
+	println("constant", allocations(func() { boxed = number }), boxed.(int))
+
+	changed := 1000
+	changed += len(text)
+	keptFunc = func() any { return changed }
+	println("assigned before", keptFunc().(int))
+
+	later := 1000
+	keptFunc = func() any { return later }
+	later = fixed
+	println("assigned after", keptFunc().(int))
+
+	for i := 0; i < 2; i++ {
+		keptFunc = func() any { return i }
+	}
+	println("loop", keptFunc().(int))
+}
+
+func uniqueStrings() {
+	println("unique", allocations(func() { handle = unique.Make(string(bytes)) }))
+	bytes[0] = 'x'
+	handle = unique.Make(string(bytes))
+	bytes[0] = 'y'
+	println(handle.Value()[:1])
+}
+
+// Only an object on the heap can be collected.
+func newInInitializer() {
+	done := make(chan bool, 1)
+	runtime.AddCleanup(made, func(bool) { done <- true }, true)
+	made = nil
+	for range 100 {
+		runtime.GC()
+	}
+	println("collected", len(done) == 1)
+}
+
+func main() {
+	capturedConstants()
+	uniqueStrings()
+	newInInitializer()
+}

@@ -1,0 +1,10 @@
+// Package plain is built without optimization.
+package plain
+
+func Sum(values []int) (total int) {
+	for _, value := range values {
+		square := value * value
+		total += square
+	}
+	return total
+}
