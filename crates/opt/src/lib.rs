@@ -1,6 +1,7 @@
 //! The passes that look at one function, and the table that orders them.
 
 mod alias;
+mod assertions;
 mod branchelim;
 mod dead_stores;
 mod deadcode;
@@ -54,6 +55,7 @@ passes! {
     DEADCODE "deadcode" true |func, _| deadcode::run(func);
     FUSE "fuse" false |func, _| fuse::run(func);
     THREAD "jump threading" false |func, _| thread::run(func);
+    ASSERTIONS "known assertions" false |func, _| assertions::run(func);
     SROA "sroa" false |func, _| sroa::run(func);
     LOADS "load elim" false |func, _| loads::run(func);
     PROVE "prove" false |func, _| prove::run(func);
@@ -77,6 +79,7 @@ pub const SIMPLIFY: &[Step] = &[
     Then(OPT, &[Run(FUSE), Run(PHIELIM), Run(OPT)]),
     Run(DEADCODE),
     Then(SROA, &[Run(PHIELIM), Run(OPT), Run(DEADCODE), Then(SROA, TIDY)]),
+    Then(ASSERTIONS, TIDY),
     Run(FUSE),
     Then(THREAD, TIDY),
 ];

@@ -1,6 +1,7 @@
 //! Lowering: replaces the high-level operations by frame slots and by calls of the runtime.
 
 mod allocate;
+mod assertion;
 mod bytes;
 mod multiply_add;
 mod named;
@@ -63,6 +64,7 @@ impl Lowering<'_> {
                 self.c.load_constant(self.c.ty(inst), context, allocate::capture_offset(index as usize))
             }
             Op::Result(_) if self.c.ty(args[0]) != Ty::Tuple => args[0],
+            Op::Call { callee: Callee::Helper(Helper::TypeAssert), .. } => self.find_itab(args[0], args[1]),
             Op::Call { callee: Callee::Helper(helper), sig } => match self.expand_helper(helper, &args) {
                 Some(result) => result,
                 None => return self.keep(inst, Op::Call { callee: self.runtime(helper.name()), sig }),

@@ -1,6 +1,6 @@
 //! `append`.
 
-use ir::{Cond, Helper, Op, Ty, Value};
+use ir::{Cond, Helper, Op, Ty, Value, Var};
 use tree::{Builtin, Expr, ExprKind};
 use types::Type;
 
@@ -8,7 +8,17 @@ use crate::place::Place;
 use crate::{Builder, Val, elem_of};
 
 /// A slice that does not escape starts in a buffer of this many bytes in the frame.
-const FIRST_BUFFER: u64 = 32;
+pub(crate) const FIRST_BUFFER: u64 = 32;
+
+#[derive(Clone, Copy)]
+pub(crate) struct FirstBuffer {
+    /// Nil if the slice escapes.
+    pub(crate) scratch: Value,
+    /// The scratch serves once for each call of the function, since earlier results may still be in use.
+    unused: Var,
+    /// What serves if the slice escapes; see [`crate::staging`].
+    pub(crate) staging: Option<Value>,
+}
 
 impl<'a> Builder<'a> {
     /// With `home`, the slice is read from there and the result is written back; its pointer and capacity only when
@@ -38,7 +48,7 @@ impl<'a> Builder<'a> {
             let (count, _) = self.index_operand(count);
             let negative = self.c.cmp_imm(Cond::Lt, count, 0);
             self.panic_if(negative, "panicmakeslicelen");
-            new = self.grow(elem, &old, count, false, home);
+            new = self.grow(elem, &old, count, None, home);
             let any = self.c.cmp_imm(Cond::Ne, count, 0);
             self.when(any, |this| {
                 let end = this.element(elem, new[0], old[1]);
@@ -46,7 +56,7 @@ impl<'a> Builder<'a> {
             });
         } else if builtin == Builtin::AppendSlice {
             let source = self.eval_borrowed(&args[1]);
-            new = self.grow(elem, &old, source[1], false, home);
+            new = self.grow(elem, &old, source[1], None, home);
             let any = self.c.cmp_imm(Cond::Ne, source[1], 0);
             self.when(any, |this| {
                 let end = this.element(elem, new[0], old[1]);
@@ -57,8 +67,13 @@ impl<'a> Builder<'a> {
         } else {
             let values: Vec<_> = args[1..].iter().map(|arg| self.eval_stable(arg, args.len() > 2)).collect();
             let count = self.c.word(values.len() as i64);
-            let may_stay_local = home.is_none() && matches!(args[0].kind, ExprKind::Local(_) | ExprKind::Zero);
-            new = self.grow(elem, &old, count, may_stay_local, home);
+            let may_stay_local = matches!(args[0].kind, ExprKind::Local(_) | ExprKind::Zero)
+                && (1..=FIRST_BUFFER).contains(&(values.len() as u64 * elem.size()))
+                && !self.c.func.attrs.unoptimized
+                && self.c.ty(old[0]) == Ty::Ptr;
+            let buffer =
+                may_stay_local.then(|| self.staged_buffer(&args[0]).unwrap_or_else(|| self.first_buffer(elem)));
+            new = self.grow(elem, &old, count, buffer, home);
             let end = self.element(elem, new[0], old[1]);
             values.iter().zip(0..).for_each(|(value, index)| self.store(elem, end, index * elem.size() as i64, value));
         }
@@ -68,40 +83,64 @@ impl<'a> Builder<'a> {
         new
     }
 
+    pub(crate) fn first_buffer(&mut self, elem: Type) -> FirstBuffer {
+        self.at_entry(|this| {
+            let yes = this.c.bool(true);
+            let scratch = this.scratch(elem.array(FIRST_BUFFER / elem.size()));
+            FirstBuffer { scratch, unused: this.var_of(yes), staging: None }
+        })
+    }
+
     /// The slice with room for `count` more elements, and its length raised by that much.
-    fn grow(&mut self, elem: Type, old: &Val, count: Value, may_stay_local: bool, home: Option<(Value, i64)>) -> Val {
+    fn grow(
+        &mut self,
+        elem: Type,
+        old: &Val,
+        count: Value,
+        buffer: Option<FirstBuffer>,
+        home: Option<(Value, i64)>,
+    ) -> Val {
         let len = self.c.binary(Op::Add, old[1], count);
         let (pointer_ty, fits) = (self.c.ty(old[0]), self.c.cmp(Cond::BelowEq, len, old[2]));
         let (join, merged) = self.c.join_block(&[pointer_ty, Ty::I64]);
         self.c.jump_if(fits, join, &[old[0], old[2]]);
         self.c.mark_cold();
+        let finish = |this: &mut Self, array: Value, cap: Value| {
+            if let Some((address, offset)) = home {
+                this.store(Ty::I64.go_type(), address, offset + 16, &[cap]);
+                this.store(pointer_ty.go_type(), address, offset, &[array]);
+            }
+            this.c.jump(join, &[array, cap]);
+        };
 
-        let room = FIRST_BUFFER.checked_div(elem.size()).unwrap_or(0) as i64;
-        let optimized = !self.c.func.attrs.unoptimized && pointer_ty == Ty::Ptr;
-        if may_stay_local && optimized && self.c.func.as_const(count).is_some_and(|count| count <= room) {
-            // One buffer for each call of the function: earlier results may still be in use.
-            let (buffer, unused) = self.at_entry(|this| {
-                let yes = this.c.bool(true);
-                (this.scratch(elem.array(room as u64)), this.var_of(yes))
-            });
-            let elsewhere = self.c.new_block();
-            let conditions =
-                [self.c.cmp_imm(Cond::Ne, buffer, 0), self.get(unused), self.c.cmp_imm(Cond::Eq, old[1], 0)];
-            conditions.into_iter().for_each(|condition| self.c.jump_unless(condition, elsewhere, &[]));
-            let (no, cap) = (self.c.bool(false), self.c.word(room));
+        if let Some(FirstBuffer { scratch, unused, staging }) = buffer {
+            let room = FIRST_BUFFER / elem.size();
+            let (elsewhere, cap) = (self.c.new_block(), self.c.word(room as i64));
+            let escaping = if staging.is_some() { self.c.new_block() } else { elsewhere };
+            let (stays, is_empty) = (self.c.cmp_imm(Cond::Ne, scratch, 0), self.c.cmp_imm(Cond::Eq, old[1], 0));
+            let (is_unused, no) = (self.get(unused), self.c.bool(false));
+            for (condition, otherwise) in [(stays, escaping), (is_unused, elsewhere), (is_empty, elsewhere)] {
+                self.c.jump_unless(condition, otherwise, &[]);
+            }
             self.set(unused, no);
-            self.c.jump(join, &[buffer, cap]);
+            finish(self, scratch, cap);
+            if let Some(staging) = staging {
+                self.c.block = escaping;
+                self.c.jump_unless(is_empty, elsewhere, &[]);
+                // What an earlier slice has left there may have been freed since.
+                if elem.has_pointers() {
+                    self.c.zero(elem.array(room), staging);
+                }
+                finish(self, staging, cap);
+            }
             self.c.block = elsewhere;
         }
 
         let helper = if elem.has_pointers() { Helper::GrowPointerSlice } else { Helper::GrowSlice };
         let descriptor = self.c.descriptor(elem);
         let grown = self.helper(helper, &[old[0], len, old[2], count, descriptor], &[pointer_ty, Ty::I64, Ty::I64]);
-        if let Some((address, offset)) = home {
-            self.store(Ty::I64.go_type(), address, offset + 16, &grown[2..]);
-            self.store(pointer_ty.go_type(), address, offset, &grown[..1]);
-        }
-        self.c.enter(join, &[grown[0], grown[2]]);
+        finish(self, grown[0], grown[2]);
+        self.c.block = join;
         [merged[0], len, merged[1]][..].into()
     }
 }

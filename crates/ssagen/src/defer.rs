@@ -59,21 +59,11 @@ impl Survey {
                 StmtKind::Return(_) => self.returns += 1,
                 StmtKind::Label(label) => _ = self.labels.insert(*label, before),
                 StmtKind::Goto(label) => self.repeat_from(self.labels.get(label).copied().unwrap_or(before)),
-                StmtKind::If { then, otherwise, .. } => [then, otherwise].into_iter().for_each(|body| self.visit(body)),
                 StmtKind::Loop { body, .. } | StmtKind::Range { body, .. } => {
                     self.visit(body);
                     self.repeat_from(before);
                 }
-                StmtKind::Switch { cases, default, .. } => {
-                    cases.iter().map(|case| &case.body).chain([default]).for_each(|body| self.visit(body));
-                }
-                StmtKind::TypeSwitch { cases, default, .. } => {
-                    cases.iter().chain(default).for_each(|case| self.visit(&case.body));
-                }
-                StmtKind::Select { cases, default } => {
-                    cases.iter().map(|case| &case.body).chain(default).for_each(|body| self.visit(body));
-                }
-                _ => {}
+                _ => stmt.for_each_body(|body| self.visit(body)),
             }
         }
     }

@@ -76,6 +76,7 @@ impl<'a> Builder<'a> {
             let start = self.c.new_block();
             self.c.enter(start, &[]);
         }
+        self.plan_staging(body, !matches!(self.defers, Defers::None));
         self.mark_statement();
         self.stmts(body);
         self.c.loc.pos = source.end;

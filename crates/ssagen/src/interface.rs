@@ -64,23 +64,7 @@ impl Builder<'_> {
             self.c.enter(join, &[ty]);
             return result[0];
         }
-
-        // The runtime keeps an open-addressed table of (type, itab) pairs, which always has a free entry.
         let site = self.c.address(Sym::new(SymKind::AssertCache { iface: to, can_fail }));
-        let cache = self.c.load(Ty::Ptr, site, 0);
-        let (mask, hash) = (self.c.load_constant(Ty::I64, cache, 0), self.c.load_constant(Ty::I32, word, HASH));
-        let hash = self.c.resize(hash, Ty::I64, false);
-        let (probe, position) = self.c.join_block(&[Ty::I64]);
-        self.c.enter(probe, &[hash]);
-        let index = self.c.binary(Op::And, position[0], mask);
-        let offset = self.c.binary_imm(Op::Mul, index, 16);
-        let entry = self.c.binary(Op::PtrAdd, cache, offset);
-        let (key, itab) = (self.c.load(Ty::I64, entry, 8), self.c.load(Ty::I64, entry, 16));
-        let found = self.c.cmp(Cond::Eq, key, ty);
-        self.c.jump_if(found, join, &[itab]);
-        self.c.mark_cold();
-        let (occupied, next) = (self.c.cmp_imm(Cond::Ne, key, 0), self.c.binary_imm(Op::Add, position[0], 1));
-        self.c.jump_if(occupied, probe, &[next]);
         let itab = self.helper(Helper::TypeAssert, &[site, ty], &[Ty::I64]);
         self.c.enter(join, &itab);
         result[0]

@@ -23,6 +23,7 @@ mod operator;
 mod place;
 mod range;
 mod slice;
+mod staging;
 mod stmt;
 mod switch;
 
@@ -86,6 +87,7 @@ struct Builder<'a> {
     /// Values computed ahead of the expression that holds them.
     hoisted: HashMap<*const tree::Expr, Val>,
     defers: defer::Defers,
+    staging: staging::Staging,
 }
 
 impl<'a> Builder<'a> {
@@ -105,6 +107,7 @@ impl<'a> Builder<'a> {
             labels: HashMap::default(),
             hoisted: HashMap::default(),
             defers: defer::Defers::None,
+            staging: staging::Staging::default(),
         }
     }
 

@@ -15,6 +15,7 @@ impl<'a> Builder<'a> {
                     self.mark_statement();
                 }
             }
+            self.hand_over(stmt);
             self.stmt(stmt);
             self.c.loc.pos = outer;
         }

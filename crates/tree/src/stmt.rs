@@ -116,3 +116,22 @@ pub enum Comm {
         ok: Option<LocalId>,
     },
 }
+
+impl Stmt {
+    /// Visits the lists of statements that it holds, in lexical order, but with `default` last.
+    pub fn for_each_body<'a>(&'a self, mut visit: impl FnMut(&'a [Stmt])) {
+        let visit = |body: &'a Vec<Stmt>| visit(body);
+        match &self.kind {
+            StmtKind::If { then, otherwise, .. } => [then, otherwise].into_iter().for_each(visit),
+            StmtKind::Loop { body, .. } | StmtKind::Range { body, .. } => [body].into_iter().for_each(visit),
+            StmtKind::Switch { cases, default, .. } => {
+                cases.iter().map(|case| &case.body).chain([default]).for_each(visit)
+            }
+            StmtKind::TypeSwitch { cases, default, .. } => {
+                cases.iter().chain(default).map(|case| &case.body).for_each(visit)
+            }
+            StmtKind::Select { cases, default } => cases.iter().map(|case| &case.body).chain(default).for_each(visit),
+            _ => {}
+        }
+    }
+}

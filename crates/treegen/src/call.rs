@@ -46,6 +46,11 @@ impl Builder<'_> {
                     Type::new(Kind::Func(Signature { params, results: sig.results.clone(), variadic: sig.variadic }));
                 (self.node(ty, bare.pos, ExprKind::Method(method)), Some(receiver))
             }
+            // The conversion keeps the wrapper of `I.M`, which a traceback shows if the interface is nil.
+            (_, Some(selected)) if selected.kind == SelectionKind::MethodExpr && selected.receiver.is_interface() => {
+                let method = self.expr(callee);
+                (self.node(self.type_of(&method), bare.pos, ExprKind::Convert(method.into())), None)
+            }
             _ => (self.expr(callee), None),
         }
     }

@@ -143,13 +143,15 @@ fn inline_round(caller: &mut Caller<'_>, func: &mut Function, size: &mut u32) ->
         let (callee, instructions) = (&body.outline.traits, || program.instructions(node, body));
         let only_call = func[call].args.first().is_some_and(|closure| closure_calls.get(closure) == Some(&1))
             && matches!(func[call].op, Op::Call { callee: Callee::KnownClosure(_), .. });
-        if policy::accepts(
-            func,
-            *size,
-            callee,
-            instructions,
-            &policy::Site { call, cold, in_loop: depth > 0, only_call },
-        ) {
+        if *size + callee.size <= caller.node.built.outline.traits.room()
+            && policy::accepts(
+                func,
+                *size,
+                callee,
+                instructions,
+                &policy::Site { call, cold, in_loop: depth > 0, only_call },
+            )
+        {
             *size += callee.size;
             chosen.insert(call, instructions());
             if program.explains(func) {

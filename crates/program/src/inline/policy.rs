@@ -49,6 +49,7 @@ impl Traits {
         let cold = Loops::cold_blocks(func, &cfg);
         let param_bit =
             |value| func[Function::ENTRY].params.iter().take(64).position(|&p| p == value).map_or(0, |at| 1 << at);
+        let gives_pointer = func.signature().results.iter().any(|result| result.has_pointers());
         let mut doubled_size = 0;
         for &block in &cfg.order {
             let mut size = func[block].exit.edges.len().saturating_sub(1) as u32;
@@ -75,10 +76,19 @@ impl Traits {
             };
             body.constructs |=
                 func[block].exit.kind == ExitKind::Return && !cold[block] && func[block].exit.args.iter().any(made);
+            // As in `return fill(new(T))`, which is written so in order to be inlined.
+            let fills = |&inst: &Value| matches!(func[inst].op, Op::Call { .. }) && func[inst].args.iter().any(made);
+            body.constructs |= gives_pointer && !cold[block] && func[block].insts.iter().any(fills);
         }
         body.size = doubled_size / 2;
         body.is_inlinable &= body.size <= CLOSURE_CALLED_ONCE && (body.size <= HIGHER_ORDER || func.attrs.has_context);
         body
+    }
+
+    /// The size that inlining must not take it past: a small constructor has to stay fit for inlining itself, since only
+    /// then can its object be in the caller's frame.
+    pub(super) fn room(&self) -> u32 {
+        if self.is_inlinable && self.constructs && self.size <= ORDINARY { CONSTRUCTOR } else { u32::MAX }
     }
 
     pub(super) fn is_usually_inlined(&self) -> bool {

@@ -55,6 +55,46 @@ func uniqueStrings() {
 	println(handle.Value()[:1])
 }
 
+type (
+	sized  interface{ size() int }
+	filled interface{ fill(int) *record }
+	record struct{ fields [6]int }
+)
+
+func (r *record) size() int { return r.fields[5] }
+
+func (r *record) fill(seed int) *record {
+	for i := range r.fields {
+		switch n := seed + i; {
+		case n%7 == 0:
+			r.fields[i] = n * n / (seed | 1)
+		case n%5 == 0:
+			r.fields[i] = r.fields[n%6] + r.fields[n%3]*r.fields[n%4]
+		default:
+			r.fields[i] = n ^ seed<<3 + r.fields[n%2]
+		}
+	}
+	return r
+}
+
+// The work is in another function so that this one can be inlined.
+func newRecord(seed int) *record { return new(record).fill(seed) }
+
+func knownTypes() {
+	size := 0
+	println("constructor", allocations(func() { size = newRecord(len(bytes)).size() }), size)
+	println("assertion", allocations(func() {
+		var s sized = new(record)
+		s.(filled).fill(len(bytes))
+		size = s.size()
+	}), size)
+
+	var s sized = new(record)
+	_, ok := s.(error)
+	defer func() { println(ok, recover().(error).Error()) }()
+	_ = s.(error)
+}
+
 // Only an object on the heap can be collected.
 func newInInitializer() {
 	done := make(chan bool, 1)
@@ -69,5 +109,7 @@ func newInInitializer() {
 func main() {
 	capturedConstants()
 	uniqueStrings()
+	knownTypes()
+	appends()
 	newInInitializer()
 }
