@@ -40,6 +40,8 @@ pub struct Options {
     pub print_assembly: bool,
     /// The settings of `-d`, each `name` or `name=value`.
     pub debug: Vec<String>,
+    /// Where the files really are, if reports need them and `-trimpath` has changed their names.
+    pub source_files: Vec<Name>,
     /// `-B`
     pub no_bounds_checks: bool,
     /// `-shared`

@@ -94,6 +94,12 @@ impl Archive {
         self.root.funcs.find(name).map(FuncId)
     }
 
+    /// The names of the functions and methods that have a body, sorted.
+    pub fn defined_funcs(&self) -> impl Iterator<Item = &'static str> {
+        let rows = (0..self.root.funcs.len() as u32).map(|index| self.root.funcs.row::<(&str, bool)>(index));
+        rows.filter_map(|(name, has_body)| has_body.then_some(name))
+    }
+
     pub fn has_body(&self, id: FuncId) -> bool {
         self.root.funcs.row::<(&str, bool)>(id.0).1
     }

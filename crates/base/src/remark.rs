@@ -31,5 +31,17 @@ pub enum RemarkKind {
     /// A bounds check is left in the code.
     BoundsCheck {
         slicing: bool,
+        /// What level 2 adds to the line.
+        detail: String,
+    },
+    /// What a pass says of a value that it has changed.
+    Reason {
+        text: String,
+    },
+    /// The time that a pass has spent on a function.
+    Time {
+        pass: &'static str,
+        nanoseconds: u128,
+        func: Name,
     },
 }

@@ -1,16 +1,19 @@
 //! The `gobeast` command. Users run it in place of `go`; the go command then runs it in place of each of its tools.
 
+mod bisect;
 mod compile;
+mod crash;
 mod failure;
 mod files;
 mod flags;
+mod go_flags;
 mod importcfg;
 mod link;
+mod reports;
 mod support;
 mod toolexec;
 mod wrapper;
 
-use std::backtrace::{Backtrace, BacktraceStatus};
 use std::ffi::OsString;
 use std::process::exit;
 
@@ -20,7 +23,7 @@ use crate::failure::Failure;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
-    std::panic::set_hook(Box::new(report_internal_error));
+    std::panic::set_hook(Box::new(crash::report));
     let args = Vec::from_iter(std::env::args_os().skip(1));
     if let Err(failure) = run(&args) {
         eprint!("{failure}");
@@ -38,20 +41,12 @@ fn run(args: &[OsString]) -> Result<(), Failure> {
 
 /// Ends the process with the outcome of `action`, without spending time on freeing what it made.
 fn run_on_large_stack(action: impl FnOnce() -> Result<i32, Failure> + Send) -> Result<(), Failure> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(syntax::STACK_BYTES).spawn_scoped(scope, action);
-        let outcome = thread.map_err(|error| Failure::io("start", "a thread", error))?.join();
-        exit(outcome.unwrap_or(Ok(2))?)
-    })
+    exit(on_large_stack(action)?)
 }
 
-fn report_internal_error(info: &std::panic::PanicHookInfo<'_>) {
-    let place = info.location().map(|at| format!(" ({}:{})", at.file(), at.line())).unwrap_or_default();
-    eprintln!("gobeast: internal compiler error: {}{place}", info.payload_as_str().unwrap_or("no message"));
-    let backtrace = Backtrace::capture();
-    if backtrace.status() == BacktraceStatus::Captured {
-        eprintln!("{backtrace}");
-    }
-    eprintln!("This is a bug in gobeast. Please report it, with a program that shows it.");
-    exit(2);
+fn on_large_stack<T: Send>(action: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(syntax::STACK_BYTES).spawn_scoped(scope, action);
+        thread.map_err(|error| Failure::io("start", "a thread", error))?.join().unwrap_or_else(|_| exit(2))
+    })
 }

@@ -3,13 +3,15 @@
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::Command;
 
 use syntax::GoVersion;
 
 use crate::failure::Failure;
-use crate::flags::Flag;
+use crate::go_flags::GoLine;
 use crate::support::{self, GO_RELEASE};
+use crate::{bisect, compile, reports};
 
 pub(crate) const USAGE: &str = "\
 gobeast is an optimizing compiler for Go 1.27 on linux/amd64.
@@ -26,14 +28,17 @@ The commands are:
 \tinstall     compile and install packages
 \tvet         report likely mistakes in packages
 \tlist        list packages or modules
+\tbisect      find the optimization that makes a command fail
 \tversion     print the version of gobeast
 \thelp        print this text, or the go command's help for a command
 
 Flags, patterns, output and exit codes are those of the go command.
+One flag is added: -off=pass[:package|function] switches an optimization off.
+-gcflags=-d=ssa/help lists the passes, and the ways to watch them.
 To use gobeast from other tools, set GOFLAGS=-toolexec=gobeast.
 ";
 
-const BUILD_COMMANDS: [&str; 6] = ["build", "run", "test", "install", "vet", "list"];
+pub(crate) const BUILD_COMMANDS: [&str; 6] = ["build", "run", "test", "install", "vet", "list"];
 
 /// The first release that can fetch another.
 const OLDEST_GO: GoVersion = GoVersion(21);
@@ -45,18 +50,8 @@ pub(crate) fn run(command: &OsStr, args: &[OsString]) -> Result<(), Failure> {
         }
         "help" if !args.is_empty() => return Err(exec(go_command()?.arg("help").args(args))),
         "help" | "-h" | "-help" | "--help" => print!("{USAGE}"),
-        command if BUILD_COMMANDS.contains(&command) => {
-            check_flags(command, args)?;
-            // `-C dir` must come first.
-            let leading = match args.first().and_then(|first| first.to_str()).map(|first| first.trim_start_matches('-'))
-            {
-                Some("C") => args.len().min(2),
-                Some(flag) if flag.starts_with("C=") => 1,
-                _ => 0,
-            };
-            let (leading, rest) = args.split_at(leading);
-            return Err(exec(go_command()?.arg(command).args(leading).arg(toolexec_flag()?).args(rest)));
-        }
+        "bisect" => bisect::run(args)?,
+        command if BUILD_COMMANDS.contains(&command) => build(command, &GoLine::new(command, args))?,
         command => {
             return Err(Failure::verbatim(format!(
                 "gobeast {command}: unknown command\nRun 'gobeast help' for usage.\n"
@@ -66,26 +61,51 @@ pub(crate) fn run(command: &OsStr, args: &[OsString]) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Refuses a mode once, where the tools would do so for every package.
-fn check_flags(command: &str, args: &[OsString]) -> Result<(), Failure> {
-    let args = Vec::from_iter(args.iter().map(|arg| arg.to_string_lossy()));
-    for (index, arg) in args.iter().enumerate().take_while(|(_, arg)| *arg != "-args" && *arg != "--") {
-        let Some(text) = arg.strip_prefix('-').map(|text| text.trim_start_matches('-')) else {
-            // What follows the package of `run` is the program's.
-            if command == "run" { break } else { continue }
-        };
-        let next = args.get(index + 1).filter(|_| matches!(text, "buildmode" | "fuzz"));
-        let (name, value) = text.split_once('=').unwrap_or((text, next.map_or("true", |next| next)));
-        if name == "toolexec" {
+fn build(command: &str, line: &GoLine) -> Result<(), Failure> {
+    let compiler_args = line.compiler_args();
+    let settings = compiler_args.iter().map(|args| compile::debug_settings(args)).collect::<Vec<_>>().concat();
+    if compile::asks_for_help(&settings) {
+        print!("{}", program::Settings::help());
+        return Ok(());
+    }
+    check_flags(line, &settings)?;
+    let rules = [Vec::from_iter(std::env::var(reports::OFF)), line.values("off")].concat().join(",");
+    program::Switches::parse(&rules).map_err(Failure::new)?;
+    if !rules.is_empty() {
+        // SAFETY: no other thread runs yet.
+        unsafe { std::env::set_var(reports::OFF, rules) };
+    }
+
+    let (mut go, toolexec) = (go_command()?, toolexec_flag()?);
+    if !reports::needs_supervision(command, line) {
+        return Err(exec(go.arg(command).args(line.directory()).arg(toolexec).args(line.without(&["C", "off"]))));
+    }
+    let start = |subcommand: &str| {
+        let mut copy = Command::new(go.get_program());
+        copy.envs(go.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        copy.arg(subcommand).args((subcommand != "env").then_some(&toolexec));
+        copy
+    };
+    std::process::exit(reports::supervise(command, line, &start)?)
+}
+
+/// Refuses a mode or a setting once, where the tools would do so for every package.
+fn check_flags(line: &GoLine, settings: &[String]) -> Result<(), Failure> {
+    for flag in line.flags() {
+        if flag.name == "toolexec" {
             return Err(Failure::new("-toolexec cannot be given: gobeast uses it itself"));
         }
-        support::check_flag(&Flag { name, value })?;
+        support::check_flag(&flag)?;
     }
-    Ok(())
+    program::Settings::parse(settings).map(drop).map_err(Failure::new)
+}
+
+pub(crate) fn own_path() -> Result<PathBuf, Failure> {
+    std::env::current_exe().map_err(|error| Failure::io("find", "its own executable", error))
 }
 
 fn toolexec_flag() -> Result<OsString, Failure> {
-    let own = std::env::current_exe().map_err(|error| Failure::io("find", "its own executable", error))?;
+    let own = own_path()?;
     // The go command splits the value at spaces, and knows no escapes inside quotes.
     let quote = if own.as_os_str().as_encoded_bytes().contains(&b'\'') { "\"" } else { "'" };
     Ok(OsString::from_iter([OsStr::new("-toolexec="), quote.as_ref(), own.as_os_str(), quote.as_ref()]))

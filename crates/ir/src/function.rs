@@ -50,6 +50,8 @@ pub struct Attrs {
     pub runtime: bool,
     /// Built under `-N`.
     pub unoptimized: bool,
+    /// Stack allocation is switched off.
+    pub heap_only: bool,
 }
 
 /// A function as tracebacks show it.

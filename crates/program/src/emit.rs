@@ -1,6 +1,7 @@
 //! Makes the code and data that the optimized program refers to.
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 use base::{HashMap, HashSet};
 use goobj::{Reloc, RelocKind, Symbol};
@@ -9,11 +10,13 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use types::InterfaceMethod;
 
+use crate::inspect::Binary;
 use crate::reuse::Step;
-use crate::{Node, Output, Program, escape};
+use crate::settings::{FMA, RUNTIME_CALLS};
+use crate::{Node, Program, blame, escape};
 
 #[derive(Serialize, Deserialize)]
-struct Code {
+pub(crate) struct Code {
     compiled: codegen::Compiled,
     /// Its own frame, then one for each function that is inlined in it.
     frames: Vec<Frame>,
@@ -29,7 +32,7 @@ struct Emitted {
     table_data: Vec<Symbol>,
 }
 
-pub(crate) fn run(program: &mut Program<'_>, roots: &[Sym]) -> Result<Output, String> {
+pub(crate) fn run(program: &mut Program<'_>, roots: &[Sym]) -> Result<(Vec<Symbol>, Binary), String> {
     let world = program.world;
     let tasks = data::init_tasks(world);
     let mut work: Vec<_> = roots.iter().chain(&tasks.references).copied().collect();
@@ -84,8 +87,8 @@ impl Emitted {
         Ok(references)
     }
 
-    fn finish(mut self, program: &Program<'_>) -> Output {
-        // Source order keeps related code together, and is the order of listings.
+    fn finish(mut self, program: &Program<'_>) -> (Vec<Symbol>, Binary) {
+        // Source order keeps related code together.
         let rank: HashMap<_, _> =
             program.world.packages().iter().zip(0..).map(|(package, rank)| (package.info.path, rank)).collect();
         self.code.sort_by_cached_key(|code| {
@@ -102,9 +105,9 @@ impl Emitted {
         let only_inlined: BTreeMap<_, _> = inlined.map(|frame| (frame.func.name(), frame)).collect();
         let abstract_functions: Vec<_> = only_inlined.into_values().map(codegen::abstract_function).collect();
 
-        let (mut symbols, mut messages) = (Vec::new(), program.log.text());
-        for Code { compiled, .. } in self.code {
-            messages.extend(compiled.listing);
+        let (mut symbols, mut binary) = (Vec::new(), Binary::default());
+        for Code { compiled, frames } in self.code {
+            binary.insert(frames[0].func, frames[1..].iter().map(|frame| frame.func).collect());
             symbols.push(compiled.symbol);
             symbols.extend(compiled.extra);
         }
@@ -118,7 +121,7 @@ impl Emitted {
             reloc.kind == RelocKind::WeakAddrOff && reloc.target.is_some_and(|target| !defined.contains(&target))
         };
         symbols.iter_mut().for_each(|symbol| symbol.relocs.retain(|reloc| !is_dangling(reloc)));
-        Output { symbols, messages, ssa_html: program.log.ssa_html() }
+        (symbols, binary)
     }
 }
 
@@ -127,41 +130,57 @@ fn code(program: &Program<'_>, sym: Sym) -> Result<Code, String> {
     program.reuse(Step::Emit, [sym], || escape::inputs(program, node), |_| true, || compile(program, node)).0
 }
 
-fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String> {
-    let (sym, escaping) = (node.sym, escape::escaping(program, node));
+pub(crate) fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String> {
+    let escaping = escape::escaping(program, node);
     let mut func = program.optimized(node).clone();
-    program.remark_bounds_checks(&func);
+    // Inlined code has brought checks of its own.
+    program.drop_bounds_checks(&mut func);
     if program.options.amd64_level >= ssagen::FMA_LEVEL {
-        rt::fuse_multiply_adds(&mut func);
+        program.pass(FMA, &mut func, |func| {
+            rt::fuse_multiply_adds(func);
+            true
+        });
     }
-    program.working_on(sym, || rt::lower(program.world, &mut func, escaping));
-    program.observe("lower", &func);
+    program.pass(RUNTIME_CALLS, &mut func, |func| {
+        program.explain_placement(func, escaping);
+        rt::lower(program.world, func, escaping);
+        true
+    });
     program.run_passes(opt::FINISH, &mut func);
+    program.report_bounds_checks(&mut func, program.optimized(node));
 
-    let listed = program.package_of(sym).is_some_and(|package| package.options.print_assembly);
-    let options = codegen::Options {
-        listing: listed || program.is_watched(sym),
-        dwarf: program.options.dwarf,
-        stack_hook: stack_hook(program, sym)?,
-    };
-    let target =
-        amd64::Amd64 { level: program.options.amd64_level, position_independent: program.options.position_independent };
-    let mut compiled = program.working_on(sym, || codegen::compile(&target, &func, &options))?;
-    if let Some(listing) = compiled.listing.as_ref().filter(|_| program.is_watched(sym)) {
-        program.log.snapshot(sym, "genssa", listing.clone());
-    }
-    compiled.listing.take_if(|_| !listed);
+    let compiled = generate(program, &func)?;
     let mut seen = HashSet::default();
     func.frames.retain(|frame| seen.insert(frame.func));
     Ok(Code { compiled, frames: func.frames })
 }
 
+fn generate(program: &Program<'_>, func: &ir::Function) -> Result<codegen::Compiled, String> {
+    let (sym, is_reported) = (func.sym(), program.is_reported(func.sym()));
+    let (dwarf, stack_hook) = (program.options.dwarf, stack_hook(program, sym)?);
+    let options = codegen::Options { listing: program.is_listed(sym), dwarf, stack_hook };
+    let target =
+        amd64::Amd64 { level: program.options.amd64_level, position_independent: program.options.position_independent };
+    let (mut stages, mut start) = (&codegen::STAGES[..], is_reported.then(Instant::now));
+    let mut compiled = blame::working_on(sym, stages[0], || {
+        codegen::compile_observed(&target, func, &options, &mut |code| {
+            if let Some(start) = &mut start {
+                program.record_stage(stages[0], func, start.elapsed(), code);
+                *start = Instant::now();
+            }
+            stages = &stages[1..];
+            stages.first().inspect(|next| blame::move_on(sym, next));
+        })
+    })?;
+    compiled.listing.take().into_iter().for_each(|text| program.record_listing(func, text));
+    Ok(compiled)
+}
+
 /// The function that `-d=maymorestack=NAME` names for the package of `sym`.
 fn stack_hook(program: &Program<'_>, sym: Sym) -> Result<Option<Sym>, String> {
-    let settings = program.package_of(sym).map_or(&[][..], |package| &package.options.debug);
     let find = |name: &str| {
         let hook = program.world.by_linker_name(name.into(), ir::Abi::Internal);
         hook.ok_or_else(|| format!("-d=maymorestack: the program has no function {name}"))
     };
-    settings.iter().rev().find_map(|setting| setting.strip_prefix("maymorestack=")).map(find).transpose()
+    program.settings_of(sym).and_then(|settings| settings.stack_hook.as_deref()).map(find).transpose()
 }

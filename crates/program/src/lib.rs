@@ -8,26 +8,33 @@
 //! Each step works on many functions in parallel, and sees only what earlier steps or waves have finished, so the
 //! output does not depend on timing. Each takes what it can from earlier links, through [`reuse`].
 
+mod blame;
 mod body;
 mod callgraph;
 mod emit;
 mod escape;
 mod inline;
+mod inspect;
 mod methods;
 mod passes;
 mod reach;
-mod remarks;
 mod reuse;
+mod settings;
+mod switches;
 
 use std::sync::OnceLock;
 
-use base::{HashMap, HashSet};
+use base::{HashMap, HashSet, Name};
 use cache::Cache;
 use ir::{Sym, Value};
 use serde::Serialize;
 use world::World;
 
+pub use crate::blame::current_work;
 use crate::body::Body;
+pub use crate::inspect::{Miss, Reports};
+pub use crate::settings::{Settings, flag_name, optional_passes};
+pub use crate::switches::{Place, Switches, site_hash};
 
 /// Links share cached work only if these serialize alike.
 #[derive(Serialize)]
@@ -39,13 +46,14 @@ pub struct Options {
     /// `GOSSAFUNC`
     #[serde(skip)]
     pub ssa_func: Option<String>,
+    /// `-off`. What it changes is in the key of each function.
+    #[serde(skip)]
+    pub switches: Switches,
 }
 
 pub struct Output {
     pub symbols: Vec<goobj::Symbol>,
-    /// What `-m` and `-S` ask for.
-    pub messages: String,
-    pub ssa_html: Option<String>,
+    pub reports: Reports,
 }
 
 /// Makes everything that the roots and the packages' initialization need.
@@ -55,18 +63,22 @@ pub fn compile(
     options: &Options,
     cache: Option<&'static Cache>,
 ) -> Result<Output, String> {
-    let mut program = Program {
-        world,
-        options,
-        cache,
-        nodes: Vec::new(),
-        by_sym: HashMap::default(),
-        variables: HashMap::default(),
-        methods: methods::Liveness::default(),
-        levels: 0,
-        log: remarks::Log::default(),
-    };
-    emit::run(&mut program, roots)
+    let mut program = Program::new(world, &["main".into()], options, cache)?;
+    let (symbols, binary) = emit::run(&mut program, roots)?;
+    Ok(Output { symbols, reports: inspect::finish(&mut program, &binary) })
+}
+
+/// Makes the reports alone, for the `reported` packages. `GOSSAFUNC` looks in those that are `named` first.
+pub fn inspect(
+    world: &World,
+    named: &[Name],
+    reported: &[Name],
+    options: &Options,
+    cache: Option<&'static Cache>,
+) -> Result<Reports, String> {
+    let mut program = Program::new(world, named, options, cache)?;
+    program.reporting.retain(|path| reported.contains(path));
+    Ok(inspect::finish(&mut program, &inspect::Binary::default()))
 }
 
 struct Program<'a> {
@@ -81,7 +93,13 @@ struct Program<'a> {
     methods: methods::Liveness,
     /// How many waves of inlining have run.
     levels: u32,
-    log: remarks::Log,
+    /// Of the packages that were given `-d`.
+    settings: HashMap<Name, Settings>,
+    /// The packages whose flags ask for a report.
+    reporting: HashSet<Name>,
+    /// What `GOSSAFUNC` names.
+    watched: Option<Result<inspect::Watched, Miss>>,
+    log: inspect::SharedLog,
 }
 
 /// A function on its way through the steps.
@@ -110,7 +128,37 @@ impl Node {
     }
 }
 
-impl Program<'_> {
+impl<'a> Program<'a> {
+    fn new(
+        world: &'a World,
+        named: &[Name],
+        options: &'a Options,
+        cache: Option<&'static Cache>,
+    ) -> Result<Self, String> {
+        let (mut settings, mut reporting) = (HashMap::default(), HashSet::default());
+        for world::Package { info, options, .. } in world.packages() {
+            let given = Settings::parse(&options.debug)?;
+            if options.explain > 0 || options.print_assembly || given.asks_for_reports() {
+                reporting.insert(info.path);
+            }
+            settings.extend((!options.debug.is_empty()).then_some((info.path, given)));
+        }
+        Ok(Self {
+            world,
+            options,
+            cache,
+            nodes: Vec::new(),
+            by_sym: HashMap::default(),
+            variables: HashMap::default(),
+            methods: methods::Liveness::default(),
+            levels: 0,
+            settings,
+            reporting,
+            watched: options.ssa_func.as_ref().map(|name| inspect::find(world, name, named)),
+            log: inspect::SharedLog::default(),
+        })
+    }
+
     fn node(&self, sym: Sym) -> Option<&Node> {
         self.by_sym.get(&sym).map(|&index| &self.nodes[index])
     }

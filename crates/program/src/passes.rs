@@ -1,8 +1,15 @@
-//! Runs the per-function passes on behalf of the program, and watches them.
+//! Runs passes on behalf of the program: skips those that are switched off, and shows the others to whoever asks.
+
+use std::time::Instant;
 
 use ir::{Function, Op, Sym, SymKind, Ty};
 
-use crate::Program;
+use crate::settings::{DROP_CHECKS, STACK_ALLOC, START, optional_passes};
+use crate::switches::Place;
+use crate::{Program, Settings, blame};
+
+/// The runtime does not link or run unless its constant branches are folded.
+const NEEDED_BY_RUNTIME: [&str; 2] = ["opt", STACK_ALLOC];
 
 /// Offsets in the runtime's `ITab`. A type descriptor has its hash at the same offset.
 const ITAB_TYPE: i64 = 8;
@@ -31,57 +38,106 @@ impl Program<'_> {
         if let SymKind::Func { decl, .. } = sym.kind() { Some(self.world.package(decl.pkg)) } else { None }
     }
 
-    /// Whether the function's package was given `-d=setting`.
-    pub(crate) fn debugs(&self, sym: Sym, setting: &str) -> bool {
-        let named = |given: &String| given.split('=').next() == Some(setting);
-        self.package_of(sym).is_some_and(|package| package.options.debug.iter().any(named))
+    /// None unless the function's package was given `-d`.
+    pub(crate) fn settings_of(&self, sym: Sym) -> Option<&Settings> {
+        if let SymKind::Func { decl, .. } = sym.kind() { self.settings.get(&decl.pkg) } else { None }
+    }
+
+    /// Whether `-off` or `-d` has switched an optional pass off.
+    fn is_off(&self, sym: Sym, pass: &str) -> bool {
+        let by_flag = self.settings_of(sym).is_some_and(|settings| settings.off.contains(&pass));
+        if !by_flag && self.options.switches.is_empty() {
+            return false;
+        }
+        let package = self.package_of(sym);
+        let place = Place {
+            func: sym.name().as_str(),
+            package: package.map(|package| package.info.path.as_str()),
+            is_standard: package.is_some_and(|package| package.options.std),
+        };
+        let is_needed = match package {
+            Some(package) if package.is_runtime => NEEDED_BY_RUNTIME.contains(&pass),
+            // These run where nothing may be allocated: between fork and exec, or below the runtime.
+            _ => pass == STACK_ALLOC && (place.package == Some("syscall") || package.is_none()),
+        };
+        !is_needed && self.options.switches.decide(place, pass).unwrap_or(by_flag)
+    }
+
+    /// What `-off` changes about a function, for the key of its cached code.
+    pub(crate) fn switched_off(&self, sym: Sym) -> Vec<&'static str> {
+        let passes = if self.options.switches.is_empty() { Vec::new() } else { optional_passes() };
+        passes.into_iter().filter(|pass| self.is_off(sym, pass)).collect()
+    }
+
+    /// Applies the flags to a function that has just been built.
+    pub(crate) fn start(&self, func: &mut Function) {
+        func.attrs.heap_only = !func.attrs.pragmas.nosplit && self.is_off(func.sym(), STACK_ALLOC);
+        if self.is_reported(func.sym()) {
+            func.identities = Some(Box::default());
+        }
+        self.pass(START, func, |_| false);
+        self.drop_bounds_checks(func);
+    }
+
+    /// Does what `-B` asks.
+    pub(crate) fn drop_bounds_checks(&self, func: &mut Function) {
+        if !self.package_of(func.sym()).is_some_and(|package| package.options.no_bounds_checks) {
+            return;
+        }
+        self.pass(DROP_CHECKS, func, |func| {
+            for block in func.blocks.keys() {
+                let insts = std::mem::take(&mut func[block].insts).into_iter();
+                let (checks, rest): (Vec<_>, _) =
+                    insts.partition(|&inst| matches!(func[inst].op, Op::BoundsCheck { .. }));
+                checks.into_iter().for_each(|check| func.explain(check, |_| "-B".to_owned()));
+                func[block].insts = rest;
+            }
+            false
+        });
     }
 
     pub(crate) fn run_passes(&self, steps: &[opt::Step], func: &mut Function) {
-        let settings = self.package_of(func.sym()).map_or(&[][..], |package| &package.options.debug);
-        let switched_off =
-            |setting: &String| Some(setting.strip_prefix("ssa/")?.strip_suffix("/off")?.replace('_', " "));
-        let disabled: Vec<_> = settings.iter().filter_map(switched_off).collect();
-        let mut cx =
-            opt::Context { program: self, disabled: &disabled, observer: &mut |pass, func| self.observe(pass, func) };
-        self.working_on(func.sym(), || opt::run(steps, func, &mut cx));
+        opt::schedule(steps, func, &mut |pass, func| match pass.required {
+            true => self.pass(pass.name, func, |func| pass.apply(func, self)),
+            false => self.optional_pass(pass.name, func, |func| pass.apply(func, self)),
+        });
     }
 
-    /// Sees a function after a pass.
-    pub(crate) fn observe(&self, pass: &'static str, func: &Function) {
-        if self.is_watched(func.sym()) {
-            self.log.snapshot(func.sym(), pass, func.to_string());
-        }
-        if cfg!(debug_assertions) || self.debugs(func.sym(), "ssa/check/on") {
-            let lowered = pass == "writebarrier";
-            ir::verify(func, lowered).unwrap_or_else(|problem| panic!("after {pass}: {problem}\n{func}"));
-        }
+    /// As [`Program::pass`], but gives false if the pass is switched off.
+    pub(crate) fn optional_pass(
+        &self,
+        name: &'static str,
+        func: &mut Function,
+        run: impl FnOnce(&mut Function) -> bool,
+    ) -> bool {
+        !func.attrs.unoptimized && !self.is_off(func.sym(), name) && self.pass(name, func, run)
     }
 
-    /// Whether `GOSSAFUNC` names the function, with or without its package.
-    pub(crate) fn is_watched(&self, sym: Sym) -> bool {
-        self.options.ssa_func.as_deref().is_some_and(|wanted| {
-            sym.is_compiled_func()
-                && sym.name().strip_suffix(wanted).is_some_and(|rest| {
-                    rest.is_empty()
-                        || rest.ends_with('/')
-                        || (rest.ends_with('.')
-                            && !rest[..rest.len() - 1].rsplit('/').next().unwrap_or("").contains('.'))
-                })
-        })
-    }
-
-    /// Says which function an internal error is about.
-    pub(crate) fn working_on<T>(&self, sym: Sym, work: impl FnOnce() -> T) -> T {
-        struct Blame(Sym);
-        impl Drop for Blame {
-            fn drop(&mut self) {
-                if std::thread::panicking() {
-                    eprintln!("while compiling {:?}", self.0);
-                }
+    /// Everything that changes a function runs inside this, so that the reports miss nothing.
+    pub(crate) fn pass(
+        &self,
+        name: &'static str,
+        func: &mut Function,
+        run: impl FnOnce(&mut Function) -> bool,
+    ) -> bool {
+        let (sym, settings) = (func.sym(), self.settings_of(func.sym()));
+        blame::working_on(sym, name, || {
+            assert!(!settings.is_some_and(|settings| settings.crash.contains(&name)), "a crash was asked for");
+            let changed = if func.identities.is_some() {
+                func.reasons = Some(Vec::new());
+                let start = Instant::now();
+                let changed = run(func);
+                let (time, reasons) = (start.elapsed(), func.reasons.take().unwrap_or_default());
+                self.record_pass(name, func, time, &reasons);
+                changed
+            } else {
+                run(func)
+            };
+            if cfg!(debug_assertions) || settings.is_some_and(|settings| settings.verify) {
+                let lowered = name == "writebarrier";
+                ir::verify(func, lowered).unwrap_or_else(|problem| panic!("{problem}\n{func}"));
             }
-        }
-        let _blame = Blame(sym);
-        work()
+            changed
+        })
     }
 }

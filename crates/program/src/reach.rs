@@ -10,7 +10,8 @@ use ssagen::MethodUses;
 
 use crate::body::{Body, Outline};
 use crate::reuse::Step;
-use crate::{Node, Program};
+use crate::settings::START;
+use crate::{Node, Program, blame};
 
 pub(crate) fn run(program: &mut Program<'_>, mut work: Vec<Sym>) {
     let mut seen = HashSet::default();
@@ -67,16 +68,17 @@ fn make_node(program: &Program<'_>, sym: Sym) -> (Node, MethodUses) {
         dropped.retain(|&sym| seen.insert(sym));
         Built { outline, uses, dropped }
     };
-    let (Built { outline, uses, .. }, version) = program.reuse(Step::Build, [sym], || sym, |_| true, work);
+    let (Built { outline, uses, .. }, version) =
+        program.reuse(Step::Build, [sym], || (sym, program.switched_off(sym)), |_| true, work);
     (Node::new(sym, Body { outline, version, func }), uses)
 }
 
 /// Also gives the symbols that the function names before it is simplified.
 pub(crate) fn build(program: &Program<'_>, sym: Sym) -> (Function, MethodUses, Vec<Sym>) {
     let options = ssagen::Options { amd64_level: program.options.amd64_level };
-    let (mut func, uses) = program.working_on(sym, || ssagen::build(program.world, sym, options));
+    let (mut func, uses) = blame::working_on(sym, START, || ssagen::build(program.world, sym, options));
     let named = func.values.values().filter_map(|inst| inst.op.symbol()).collect();
-    program.observe("start", &func);
+    program.start(&mut func);
     program.run_passes(opt::SIMPLIFY, &mut func);
     (func, uses, named)
 }

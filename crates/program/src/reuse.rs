@@ -38,11 +38,4 @@ impl Program<'_> {
             (result, version)
         })
     }
-
-    /// Whether the user wants to hear from the passes about a function, so that they must run.
-    fn is_reported(&self, sym: Sym) -> bool {
-        let asks =
-            |options: &world::Options| options.explain > 0 || options.print_assembly || !options.debug.is_empty();
-        self.is_watched(sym) || self.package_of(sym).is_some_and(|package| asks(&package.options))
-    }
 }

@@ -42,6 +42,7 @@ pub(crate) fn build(
         runtime: package.is_runtime,
         // The runtime relies on dead branches and needless write barriers going away.
         unoptimized: package.options.no_optimize && !package.is_runtime,
+        ..Attrs::default()
     };
     let mut func = Function::new(frame, Type::func(types_of(&source.params), types_of(&source.results)), attrs);
 

@@ -15,6 +15,7 @@ use base::{Diagnostic, HashMap, Name};
 use serde::Deserialize;
 
 use self::options::Options;
+pub(crate) use self::options::{asks_for_help, debug_settings};
 use crate::failure::Failure;
 use crate::importcfg::{ImportConfig, open_archive};
 use crate::{files, support};
@@ -59,6 +60,14 @@ pub(crate) fn run(args: &[String]) -> Result<(), Failure> {
         embeds: treegen::Embeds { patterns: &embed.patterns, read },
         coverage: coverage.as_ref().map(|(coverage, _)| coverage),
     };
+    if options.is_reported {
+        let real =
+            Vec::from_iter(source.file_table.iter().map(|file| Name::from(paths::recorded_path(&file.path, ""))));
+        // Generated files are in a directory that is different in each build.
+        let lasts = |(real, recorded): (Name, &Name)| if recorded.contains('/') { real } else { *recorded };
+        let files = Vec::from_iter(real.into_iter().zip(&config.files).map(lasts));
+        options.stored.source_files = if files == config.files { Vec::new() } else { files };
+    }
     let output = treegen::generate(&source, &checked, config).map_err(|error| report(&source, vec![error]))?;
 
     if let Some(path) = options.asmhdr {

@@ -4,6 +4,7 @@ use base::Name;
 use syntax::GoVersion;
 
 use crate::failure::Failure;
+use crate::reports::Request;
 use crate::{flags, support};
 
 const VALUED: &str = "D I asmhdr buildid c coveragecfg d embedcfg goversion importcfg installsuffix lang o p \
@@ -20,6 +21,8 @@ pub(super) struct Options<'a> {
     pub(super) lang: GoVersion,
     pub(super) complete: bool,
     pub(super) all_errors: bool,
+    /// Reports may name its files, or quote them.
+    pub(super) is_reported: bool,
     pub(super) build_id: &'a str,
     pub(super) trimpath: &'a str,
     pub(super) importcfg: Option<&'a str>,
@@ -41,6 +44,7 @@ impl<'a> Options<'a> {
             lang: GoVersion::LATEST,
             complete: false,
             all_errors: false,
+            is_reported: false,
             build_id: "",
             trimpath: "",
             importcfg: None,
@@ -80,6 +84,11 @@ impl<'a> Options<'a> {
                 name => return Err(Failure::new(format!("the compiler flag -{name} is not supported"))),
             }
         }
+        if asks_for_help(&options.stored.debug) {
+            return Err(Failure::verbatim(program::Settings::help()));
+        }
+        let settings = program::Settings::parse(&options.stored.debug).map_err(Failure::new)?;
+        options.is_reported = settings.asks_for_reports() || options.stored.explain > 0 || Request::is_visible();
         // As in gc, a second -l turns inlining back on.
         options.stored.no_inline = inline_level == 1;
         if options.output.is_empty() || files.is_empty() {
@@ -95,6 +104,16 @@ impl<'a> Options<'a> {
             true => check::Origin::Std,
         }
     }
+}
+
+/// The settings of `-d` among the compiler's flags.
+pub(crate) fn debug_settings(args: &[String]) -> Vec<String> {
+    let flags = flags::split(args, VALUED).map(|(flags, _)| flags).unwrap_or_default();
+    flags.iter().filter(|flag| flag.name == "d").flat_map(|flag| flag.value.split(',')).map(str::to_owned).collect()
+}
+
+pub(crate) fn asks_for_help(settings: &[String]) -> bool {
+    settings.iter().any(|setting| setting == "help" || setting == "ssa/help")
 }
 
 fn language(text: &str) -> Result<GoVersion, Failure> {

@@ -10,14 +10,16 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use cache::{Cache, Salt};
+use base::Name;
+use cache::Salt;
 use world::World;
 
 use self::store::Store;
 use crate::failure::Failure;
 use crate::flags::{self, Flag};
 use crate::importcfg::{ImportConfig, open_archive};
-use crate::{files, support};
+use crate::reports::{self, Request};
+use crate::support;
 
 const VALUED: &str = "B D E H I L R T X benchmark benchmarkprofile buildid buildmode capturehostobjs cpuprofile \
                       debugtextsize debugtramp extar extld extldflags funcalign importcfg installsuffix k libgcc \
@@ -25,11 +27,13 @@ const VALUED: &str = "B D E H I L R T X benchmark benchmarkprofile buildid build
 
 /// Everything that decides the linked program and that the go command does not know of.
 pub(crate) fn cache_key() -> String {
-    fingerprint(|name| name == "GOSSAFUNC" || is_setting(name))
+    fingerprint(|name| is_setting(name) || reports::VARIABLES.contains(&name)) + &reports::link_key()
 }
 
 fn is_setting(variable: &str) -> bool {
-    variable.starts_with("GOBEAST") && !variable.starts_with(store::VARIABLES)
+    variable.starts_with("GOBEAST")
+        && !variable.starts_with(store::VARIABLES)
+        && !reports::VARIABLES.contains(&variable)
 }
 
 /// Stands for this compiler and some of its environment.
@@ -68,14 +72,12 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
     // The linker's abbreviations differ in the older version of DWARF.
     let dwarf = header_line.split([':', ',']).any(|experiment| experiment == "dwarf5")
         && !last("w").or(last("s")).is_some_and(Flag::is_on);
-    let options = program::Options {
-        amd64_level: env::var("GOAMD64").ok().and_then(|level| level.strip_prefix('v')?.parse().ok()).unwrap_or(1),
-        position_independent: world.packages().iter().any(|package| package.options.shared),
-        dwarf,
-        ssa_func: env::var("GOSSAFUNC").ok().filter(|name| !name.is_empty()),
-    };
-    let store = Store::open(world, Salt::new(world, &(fingerprint(is_setting), &options)))?;
-    let symbols = compile(world, &options, store.as_ref().map(|store| store.cache))?;
+    let request = Request::from_environment()?;
+    let (options, store) = prepare(world, dwarf, request.as_ref())?;
+    let cache = store.as_ref().map(|store| store.cache);
+    let program::Output { symbols, reports } = program::compile(world, &roots::roots(world, dwarf), &options, cache)
+        .map_err(|message| Failure::verbatim(format!("{}\n", message.trim_end())))?;
+    reports::deliver(world, reports, request.as_ref(), true)?;
 
     let near_output = Path::new(output.value).parent().unwrap_or(Path::new(""));
     let dir =
@@ -97,22 +99,40 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
     Ok(status.code().unwrap_or(2))
 }
 
-fn compile(
-    world: &World,
-    options: &program::Options,
-    cache: Option<&'static Cache>,
-) -> Result<Vec<goobj::Symbol>, Failure> {
+/// Makes the reports of packages that are not linked. Of the archives' packages, the user has `named` some, and has yet
+/// to hear of those that are `reported`.
+pub(crate) fn inspect(
+    archives: &[&str],
+    named: &[Name],
+    reported: &[Name],
+    request: Option<&Request>,
+) -> Result<(), Failure> {
+    let loader = Arc::default();
+    let archives =
+        archives.iter().map(|path| open_archive(path, &loader)).collect::<Result<_, _>>().map_err(Failure::new)?;
+    let world = &*Box::leak(Box::new(World::new(archives, &[])));
+    let (options, store) = prepare(world, true, request)?;
+    let cache = store.as_ref().map(|store| store.cache);
+    let reports = program::inspect(world, named, reported, &options, cache).map_err(Failure::new)?;
+    store.inspect(Store::save);
+    reports::deliver(world, reports, request, false)
+}
+
+/// Reads the settings, opens the cache and starts the threads.
+fn prepare(
+    world: &'static World,
+    dwarf: bool,
+    request: Option<&Request>,
+) -> Result<(program::Options, Option<Store>), Failure> {
+    let options = program::Options {
+        amd64_level: env::var("GOAMD64").ok().and_then(|level| level.strip_prefix('v')?.parse().ok()).unwrap_or(1),
+        position_independent: world.packages().iter().any(|package| package.options.shared),
+        dwarf,
+        ssa_func: request.map(Request::name),
+        switches: reports::switches()?,
+    };
+    let store = Store::open(world, Salt::new(world, &(fingerprint(is_setting), &options)))?;
     let threads = rayon::ThreadPoolBuilder::new().stack_size(syntax::STACK_BYTES).use_current_thread();
     threads.build_global().map_err(|error| Failure::io("start", "threads", error))?;
-    let output = program::compile(world, &roots::roots(world, options.dwarf), options, cache)
-        .map_err(|message| Failure::verbatim(format!("{}\n", message.trim_end())))?;
-    eprint!("{}", output.messages);
-    if let (Some(html), Some(func)) = (output.ssa_html, &options.ssa_func) {
-        let dir = env::var_os("GOSSADIR").filter(|dir| !dir.is_empty()).unwrap_or_else(|| ".".into());
-        std::fs::create_dir_all(&dir).map_err(|error| Failure::io("make", dir.display(), error))?;
-        let path = Path::new(&dir).join("ssa.html");
-        files::write(&path, html.as_bytes())?;
-        eprintln!("dumped SSA for {func} to {}", path.display());
-    }
-    Ok(output.symbols)
+    Ok((options, store))
 }

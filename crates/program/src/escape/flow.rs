@@ -265,7 +265,7 @@ impl Flows<'_> {
     fn solve(self, cfg: &Cfg) -> (Summary, HashSet<Value>) {
         let func = self.func;
         let mut outliving: HashSet<Value> =
-            self.objects.iter().map(|o| o.value).filter(|&o| is_too_large(func, o)).collect();
+            self.objects.iter().map(|o| o.value).filter(|&o| func.attrs.heap_only || is_too_large(func, o)).collect();
         let mut leaks = Vec::new();
         let mut record = |to: Sink, reaching: &HashMap<Place, i8>, outliving: &mut HashSet<Value>| {
             outliving.extend(self.objects.iter().filter(|o| reaching.get(&o.contents) == Some(&-1)).map(|o| o.value));

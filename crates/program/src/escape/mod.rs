@@ -89,7 +89,7 @@ fn final_summary<'a>(program: &'a Program<'_>, caller: &Node, callee: Sym) -> Op
 fn analyze(program: &Program<'_>, node: &Node, so_far: &HashMap<Sym, Summary>) -> (Summary, HashSet<Value>) {
     let func = program.optimized(node);
     let summary_of = |sym| so_far.get(&sym).or_else(|| final_summary(program, node, sym));
-    program.working_on(node.sym, || flow::analyze(func, &summary_of))
+    crate::blame::working_on(node.sym, "escape analysis", || flow::analyze(func, &summary_of))
 }
 
 /// Gives the summaries of a component.

@@ -15,6 +15,7 @@ pub(crate) use policy::Traits;
 
 use crate::body::{Body, Outline};
 use crate::reuse::Step;
+use crate::settings::INLINE;
 use crate::{Node, Program, callgraph};
 
 const MAX_ROUNDS: usize = 6;
@@ -91,8 +92,9 @@ pub(crate) fn optimize(program: &Program<'_>, node: &Node) -> (Function, Vec<Sym
     let mut rounds = 0..MAX_ROUNDS;
     let mut expand = |func: &mut Function| {
         let mut any = false;
-        while rounds.next().is_some() && inline_round(&mut caller, func, &mut size) {
-            program.observe("inline", func);
+        while rounds.next().is_some()
+            && program.optional_pass(INLINE, func, |func| inline_round(&mut caller, func, &mut size))
+        {
             program.run_passes(opt::SIMPLIFY, func);
             any = true;
         }

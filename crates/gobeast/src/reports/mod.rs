@@ -1,0 +1,99 @@
+//! Hands the user what the compiler has been asked to show.
+//!
+//! Reports come from the link action, where the code is made. The go command prints what that action prints, and prints
+//! it again when it skips the link. The rest takes [`supervise`]: libraries, which are never linked, and `GOSSAFUNC`,
+//! which has one answer however many programs there are.
+
+mod libraries;
+mod paths;
+mod ssa;
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::process::Command;
+use std::time::SystemTime;
+use std::{env, process};
+
+use program::{Reports, Switches};
+use world::World;
+
+use self::paths::Paths;
+pub(crate) use self::ssa::Request;
+use crate::failure::Failure;
+use crate::go_flags::GoLine;
+
+/// The rules of `-off`.
+pub(crate) const OFF: &str = "GOBEAST_OFF";
+/// A file to which each link adds the names of its functions, for `gobeast bisect`.
+pub(crate) const SITES: &str = "GOBEAST_SITES";
+/// These call for a new link, which can still use the code that earlier links have cached.
+pub(crate) const VARIABLES: [&str; 3] = [OFF, SITES, ssa::MAILBOX];
+
+/// Added to the link's key. The go command cannot write `ssa.html` again from its cache, so the link must always run.
+pub(crate) fn link_key() -> String {
+    if Request::is_visible() { format!(" {:?} {}", SystemTime::now(), process::id()) } else { String::new() }
+}
+
+pub(crate) fn switches() -> Result<Switches, Failure> {
+    Switches::parse(&env::var(OFF).unwrap_or_default()).map_err(Failure::new)
+}
+
+/// Prints the findings, and writes the page or passes it on. `is_link` says that the go command heads the output.
+pub(crate) fn deliver(
+    world: &World,
+    mut reports: Reports,
+    request: Option<&Request>,
+    is_link: bool,
+) -> Result<(), Failure> {
+    let mut paths = Paths::new(world);
+    reports.findings.sort_by_key(|findings| findings.package != "main");
+    for findings in &reports.findings {
+        let text = findings.text(&mut |file| paths.shorten(file));
+        let header =
+            if is_link && findings.package == "main" { String::new() } else { format!("# {}\n", findings.package) };
+        // A reader such as `head` may have gone.
+        let _ = std::io::stderr().write_all((header + &text).as_bytes());
+    }
+    if let Some(path) = env::var_os(SITES) {
+        let line = |(name, is_standard): &(base::Name, bool)| format!("{} {name}\n", u8::from(*is_standard));
+        let text: String = reports.functions.iter().map(line).collect();
+        let written = OpenOptions::new().append(true).open(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+        written.map_err(|error| Failure::io("write", path.display(), error))?;
+    }
+    request.zip(reports.page).map_or(Ok(()), |(request, page)| request.answer(page, &paths))
+}
+
+/// Whether the go command alone would leave out something that the user has asked for.
+pub(crate) fn needs_supervision(command: &str, line: &GoLine) -> bool {
+    let asks = |arg: &String| ["-m", "-S", "-d"].contains(&arg.split('=').next().unwrap_or_default());
+    let is_dry_run = line.flags().any(|flag| flag.name == "n" && flag.is_on());
+    let wants_page = Request::is_visible();
+    match command {
+        _ if is_dry_run => false,
+        "build" | "install" => wants_page || line.compiler_args().iter().flatten().any(asks),
+        _ => command == "test" && wants_page,
+    }
+}
+
+/// Runs the go command, then adds what it has left out. `go` starts a subcommand with gobeast as its `-toolexec`.
+pub(crate) fn supervise(command: &str, line: &GoLine, go: &dyn Fn(&str) -> Command) -> Result<i32, Failure> {
+    if let Some(dir) = line.values("C").pop() {
+        env::set_current_dir(&dir).map_err(|error| Failure::io("enter", &dir, error))?;
+    }
+    let request = Request::from_environment()?.map(Request::with_mailbox).transpose()?;
+    // The go command compiles every package anew for each value of the variable. The compiler needs to see it only to
+    // keep the paths that `-trimpath` hides.
+    let hides_variable = line.values("trimpath").is_empty();
+    let go = |subcommand: &str| {
+        let mut go = go(subcommand);
+        request.iter().for_each(|request| request.pass_on(&mut go, hides_variable));
+        go
+    };
+    let status =
+        go(command).args(line.without(&["C", "off"])).status().map_err(|error| Failure::io("run", "go", error))?;
+    if status.success() && command != "test" {
+        libraries::report(line, &go, request.as_ref())?;
+    }
+    request.map_or(Ok(()), |request| request.finish(status.success()))?;
+    Ok(status.code().unwrap_or(2))
+}

@@ -1,0 +1,67 @@
+//! The paths by which the user knows source files.
+
+use std::path::{Component, Path, PathBuf};
+use std::{env, fs};
+
+use base::{HashMap, Name};
+use world::World;
+
+pub(super) struct Paths {
+    here: PathBuf,
+    /// Where the files are whose recorded names `-trimpath` has changed.
+    untrimmed: HashMap<Name, Name>,
+    shortened: HashMap<Name, String>,
+}
+
+impl Paths {
+    pub(super) fn new(world: &World) -> Self {
+        let physical = env::current_dir().unwrap_or_default();
+        // The go command goes by the shell's name for the directory.
+        let logical =
+            env::var_os("PWD").map(PathBuf::from).filter(|dir| dir.canonicalize().is_ok_and(|dir| dir == physical));
+        let pairs = world.packages().iter().flat_map(|package| package.files.iter().zip(&package.options.source_files));
+        let untrimmed = pairs.map(|(&recorded, &real)| (recorded, real)).collect();
+        Self { here: logical.unwrap_or(physical), untrimmed, shortened: HashMap::default() }
+    }
+
+    fn real(&self, file: Name) -> &'static Path {
+        Path::new(self.untrimmed.get(&file).unwrap_or(&file).as_str())
+    }
+
+    pub(super) fn read(&self, file: Name) -> Result<String, String> {
+        let bytes = fs::read(self.real(file)).map_err(|error| format!("cannot read {file}: {error}"))?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    pub(super) fn shorten(&mut self, file: Name) -> String {
+        let real = self.real(file);
+        self.shortened.entry(file).or_insert_with(|| shorten(real, &self.here).display().to_string()).clone()
+    }
+}
+
+/// As the go command does with a compiler's messages: relative to `here`, if that makes the directory's name shorter.
+fn shorten(file: &Path, here: &Path) -> PathBuf {
+    let Some((dir, name)) = file.parent().zip(file.file_name()).filter(|_| file.is_absolute()) else {
+        return file.into();
+    };
+    let shared = dir.components().zip(here.components()).take_while(|(a, b)| a == b).count();
+    let ups = here.components().skip(shared).map(|_| Component::ParentDir);
+    let relative = Some(PathBuf::from_iter(ups.chain(dir.components().skip(shared))));
+    let relative = relative.filter(|path| path != Path::new("")).unwrap_or_else(|| ".".into());
+    if relative.as_os_str().len() < dir.as_os_str().len() { relative.join(name) } else { file.into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_relative_if_that_is_shorter() {
+        let short = |file| shorten(Path::new(file), Path::new("/home/app/cmd")).display().to_string();
+        assert_eq!(short("/home/app/cmd/a.go"), "./a.go");
+        assert_eq!(short("/home/app/cmd/x/a.go"), "x/a.go");
+        assert_eq!(short("/home/app/lib/a.go"), "../lib/a.go");
+        assert_eq!(short("/go/fmt/a.go"), "/go/fmt/a.go");
+        assert_eq!(short("_testmain.go"), "_testmain.go");
+    }
+}

@@ -1,0 +1,54 @@
+//! Compiles the functions that a report covers but the binary lacks, as if their callers could be anything.
+//!
+//! This happens once the binary is finished, so asking for a report never changes it.
+
+use base::HashSet;
+use ir::{Sym, SymKind};
+use rayon::prelude::*;
+use tree::DeclName;
+
+use super::Binary;
+use crate::{Program, emit};
+
+pub(super) fn compile(program: &mut Program<'_>, binary: &Binary) {
+    let world = program.world;
+    let (mut roots, mut generic) = (Vec::new(), Vec::new());
+    for package in world.packages().iter().filter(|package| program.reporting.contains(&package.info.path)) {
+        for decl in package.archive.defined_funcs().map(|name| DeclName { pkg: package.info.path, name: name.into() }) {
+            match world.func_unit(decl).params.is_empty() {
+                true => roots.push(world.func(decl, &[])),
+                false => generic.push(decl),
+            }
+        }
+    }
+    if let Some(Ok(watched)) = &program.watched {
+        roots.extend(watched.symbols(program));
+    }
+    roots.retain(|sym| sym.is_compiled_func());
+    if roots.is_empty() && generic.is_empty() {
+        return;
+    }
+    program.analyze(roots);
+
+    let program = &*program;
+    let absent =
+        program.nodes.par_iter().filter(|node| program.is_reported(node.sym) && !binary.contains_key(&node.sym));
+    absent.for_each(|node| {
+        if let Err(problem) = emit::compile(program, node)
+            && let Some(decl) = declaration(node.sym)
+        {
+            program.log().notes.push((decl.pkg, format!("not in the binary, and cannot be compiled: {problem}")));
+        }
+    });
+    let instantiated = HashSet::from_iter(program.nodes.iter().filter_map(|node| declaration(node.sym)));
+    for decl in generic.into_iter().filter(|decl| !instantiated.contains(decl)) {
+        program
+            .log()
+            .notes
+            .push((decl.pkg, format!("{} is generic and has no instance, so it has no code", decl.name)));
+    }
+}
+
+fn declaration(sym: Sym) -> Option<DeclName> {
+    if let SymKind::Func { decl, .. } = sym.kind() { Some(*decl) } else { None }
+}

@@ -1,0 +1,163 @@
+//! Collects what the user has asked to see, as the passes that make the program run.
+
+mod alone;
+mod find;
+mod page;
+mod remarks;
+mod tree;
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use base::listing::Paragraph;
+use base::{HashMap, HashSet, Name, Pos, Remark, RemarkKind};
+use ir::{Function, Loc, Sym, Value};
+use report::{Column, Findings, Form, Page};
+
+pub use self::find::Miss;
+pub(crate) use self::find::{Watched, find};
+use crate::Program;
+use crate::settings::{CHECK_BCE, START};
+
+pub struct Reports {
+    /// For each package that has any, those that are imported first.
+    pub findings: Vec<Findings>,
+    /// The answer to `GOSSAFUNC`.
+    pub page: Option<Result<Page, Miss>>,
+    /// Every function that the passes have seen, and whether it is of the standard library.
+    pub functions: Vec<(Name, bool)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Log {
+    /// Each with the function that was being compiled.
+    remarks: Vec<(Sym, Remark)>,
+    listings: Vec<(Sym, Pos, String)>,
+    /// What is said of a package as a whole.
+    notes: Vec<(Name, String)>,
+    /// The total of each timed pass in each function, and the function's place.
+    times: HashMap<(Sym, &'static str), (Duration, Name, Pos)>,
+    columns: HashMap<Sym, Vec<Column>>,
+    /// The functions that have been inlined into each watched one.
+    inlined: HashMap<Sym, Vec<Sym>>,
+}
+
+/// The functions that have code in the program, each with those that are inlined in it.
+pub(crate) type Binary = HashMap<Sym, Vec<Sym>>;
+
+pub(crate) type SharedLog = Mutex<Log>;
+
+/// Compiles what the reports cover and the binary lacks, and puts them together.
+pub(crate) fn finish(program: &mut Program<'_>, binary: &Binary) -> Reports {
+    let is_standard = |sym| program.package_of(sym).is_some_and(|package| package.options.std);
+    let functions = program.nodes.iter().map(|node| (node.sym.name(), is_standard(node.sym))).collect();
+    alone::compile(program, binary);
+    let mut log = std::mem::take(&mut *program.log());
+    let watched = program.watched.as_ref();
+    let page = watched.map(|found| page::assemble(program, found.as_ref().map_err(Miss::clone)?, &mut log, binary));
+    Reports { findings: findings(program, log, binary), page, functions }
+}
+
+fn findings(program: &Program<'_>, mut log: Log, binary: &Binary) -> Vec<Findings> {
+    for ((sym, pass), (time, file, pos)) in log.times {
+        let kind = RemarkKind::Time { pass, nanoseconds: time.as_nanos(), func: sym.name() };
+        log.remarks.push((sym, Remark { file, line: pos.line, col: pos.col, kind }));
+    }
+    let mut by_package = BTreeMap::<Name, Findings>::new();
+    let path_of = |sym| program.package_of(sym).map_or(Name::default(), |package| package.info.path);
+    for (sym, remark) in log.remarks {
+        let findings = by_package.entry(path_of(sym)).or_default();
+        // That a function can be inlined is true of the binary, even if nothing else is left of it there.
+        let is_of_binary = binary.contains_key(&sym) || matches!(remark.kind, RemarkKind::CanInline { .. });
+        if is_of_binary { &mut findings.remarks } else { &mut findings.alone }.insert(remark);
+    }
+    log.listings.sort_by_key(|&(sym, pos, _)| (pos, sym.name()));
+    for (sym, _, text) in log.listings {
+        by_package.entry(path_of(sym)).or_default().listings.push((text, binary.contains_key(&sym)));
+    }
+    log.notes.sort();
+    log.notes.into_iter().for_each(|(path, note)| by_package.entry(path).or_default().notes.push(note));
+    let paths = program.world.packages().iter().map(|package| package.info.path);
+    paths.filter_map(|package| Some(Findings { package, ..by_package.remove(&package)? })).collect()
+}
+
+impl Program<'_> {
+    fn log(&self) -> MutexGuard<'_, Log> {
+        self.log.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The function's package, if its flags ask for a report.
+    fn reporting_package(&self, sym: Sym) -> Option<&world::Package> {
+        self.package_of(sym).filter(|package| self.reporting.contains(&package.info.path))
+    }
+
+    /// Whether the user wants to hear from the passes about a function, so that they must run.
+    pub(crate) fn is_reported(&self, sym: Sym) -> bool {
+        self.is_watched(sym) || (!self.reporting.is_empty() && self.reporting_package(sym).is_some())
+    }
+
+    fn is_watched(&self, sym: Sym) -> bool {
+        matches!(&self.watched, Some(Ok(watched)) if watched.covers(sym))
+    }
+
+    /// The level of `-d=ssa/pass/debug`.
+    fn level(&self, sym: Sym, pass: &str) -> u8 {
+        self.reporting_package(sym).and(self.settings_of(sym)).map_or(0, |settings| settings.level(pass))
+    }
+
+    /// Whether `-S` asks for the function.
+    pub(crate) fn is_listed(&self, sym: Sym) -> bool {
+        self.reporting_package(sym).is_some_and(|package| package.options.print_assembly)
+    }
+
+    pub(crate) fn record_listing(&self, func: &Function, text: String) {
+        self.log().listings.push((func.sym(), func.frames[0].pos, text));
+    }
+
+    /// Takes a function as a pass has left it.
+    pub(crate) fn record_pass(&self, name: &'static str, func: &Function, time: Duration, reasons: &[(Value, String)]) {
+        let level = if name == CHECK_BCE { 0 } else { self.level(func.sym(), name) };
+        for (value, reason) in reasons.iter().filter(|_| level > 0) {
+            // A reason says what was done, and after a colon, why.
+            let said = if level == 1 { reason.split(": ").next().unwrap_or_default() } else { reason };
+            self.remark(func, func[*value].loc, RemarkKind::Reason { text: func.with_lasting_names(said) });
+        }
+        self.record_time(name, func, time);
+        if self.is_watched(func.sym()) {
+            let rename = |(value, reason): &(Value, String)| (func.value_name(*value), func.with_lasting_names(reason));
+            let (time, reasons) = ((name != START).then_some(time), reasons.iter().map(rename).collect());
+            let column = Column { name, form: Form::Ssa, time, code: func.listing(), reasons };
+            let mut log = self.log();
+            log.columns.entry(func.sym()).or_default().push(column);
+            let mut seen = HashSet::default();
+            let inlined = func.frames[1..].iter().map(|frame| frame.func).filter(|&sym| seen.insert(sym));
+            log.inlined.insert(func.sym(), inlined.collect());
+        }
+    }
+
+    /// Takes the machine code as one of the code generator's stages has left it.
+    pub(crate) fn record_stage(
+        &self,
+        name: &'static str,
+        func: &Function,
+        time: Duration,
+        code: &dyn Fn() -> Vec<Paragraph>,
+    ) {
+        self.record_time(name, func, time);
+        if self.is_watched(func.sym()) {
+            let form = if codegen::STAGES.last() == Some(&name) { Form::Assembly } else { Form::Machine };
+            let column = Column { name, form, time: Some(time), code: code(), reasons: Vec::new() };
+            self.log().columns.entry(func.sym()).or_default().push(column);
+        }
+    }
+
+    fn record_time(&self, name: &'static str, func: &Function, time: Duration) {
+        let (sym, pos) = (func.sym(), func.frames[0].pos);
+        if self.reporting_package(sym).and(self.settings_of(sym)).is_some_and(|given| given.timed.contains(&name))
+            && let Some((file, _)) = func.source_line(Loc { pos, frame: 0 })
+        {
+            self.log().times.entry((sym, name)).or_insert((Duration::ZERO, file, pos)).0 += time;
+        }
+    }
+}

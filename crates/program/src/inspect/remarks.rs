@@ -1,0 +1,141 @@
+//! The findings of `-m` and `-d`, and the positions at which they are reported.
+
+use base::{HashMap, HashSet, Name, Remark, RemarkKind};
+use ir::{Bounds, Cfg, Function, Loc, Op, Origin, Sym, SymKind, Value};
+use types::Style;
+
+use crate::Program;
+use crate::settings::CHECK_BCE;
+
+/// A function of up to this size is an idiom to its callers: what is found in a copy of it is reported at the call.
+const HELPER_SIZE: u32 = 32;
+
+impl Program<'_> {
+    pub(crate) fn explains(&self, func: &Function) -> bool {
+        self.reporting_package(func.sym()).is_some_and(|package| package.options.explain > 0)
+    }
+
+    pub(crate) fn remark(&self, func: &Function, loc: Loc, kind: RemarkKind) {
+        let about_code = matches!(kind, RemarkKind::BoundsCheck { .. } | RemarkKind::Reason { .. });
+        let loc = self.reported_position(func, loc, about_code);
+        if let Some((file, line)) = func.source_line(loc) {
+            self.log().remarks.push((func.sym(), Remark { file, line, col: loc.pos.col, kind }));
+        }
+    }
+
+    /// Inlined code is reported at the call that brought it in, but for what the reader thinks of as code in its own
+    /// right: the package's closures and, if `about_code`, its larger functions.
+    fn reported_position(&self, func: &Function, mut loc: Loc, about_code: bool) -> Loc {
+        let home = self.package_of(func.sym()).map(|package| package.info.path);
+        while let ir::Frame { func: callee, call: Some(call), wrapper, .. } = func.frames[loc.frame as usize] {
+            let is_large = || self.node(callee).is_some_and(|node| node.built.outline.traits.size > HELPER_SIZE);
+            match callee.kind() {
+                SymKind::Func { decl, index, .. }
+                    if Some(decl.pkg) == home && !wrapper && (*index > 0 || (about_code && is_large())) =>
+                {
+                    break;
+                }
+                _ => loc = call,
+            }
+        }
+        loc
+    }
+
+    /// A function's name as it is written in the package of `within`.
+    pub(crate) fn short_name(&self, sym: Sym, within: &Function) -> Name {
+        let (name, home) = (sym.name().as_str(), self.package_of(within.sym()).map(|package| package.info.path));
+        let Some(info) = self.package_of(sym).map(|package| &package.info) else { return sym.name() };
+        match name.strip_prefix(&types::escape_path(&info.path)).and_then(|rest| rest.strip_prefix('.')) {
+            Some(local) if Some(info.path) == home => local.into(),
+            Some(local) => format!("{}.{local}", info.name).into(),
+            None => sym.name(),
+        }
+    }
+
+    pub(crate) fn remark_allocations(&self, func: &Function, escaping: &HashSet<Value>) {
+        let Some(package) = self.package_of(func.sym()).filter(|_| self.explains(func)) else { return };
+        let spell = |ty: types::Type| ty.spell(Style::Source(package.info.path));
+        for inst in func.insts() {
+            let (escapes, loc) = (escaping.contains(&inst), func[inst].loc);
+            let what = match func[inst].op {
+                Op::New { origin: Origin::Variable(variable), .. } if escapes && !variable.is_empty() => {
+                    self.remark(func, loc, RemarkKind::MovedToHeap { variable });
+                    continue;
+                }
+                Op::New { ty, origin: Origin::Expression } => format!("new({})", spell(ty)),
+                Op::MakeSlice(elem) => format!("make([]{})", spell(elem)),
+                Op::MakeClosure { .. } => "func literal".to_owned(),
+                Op::Box(ty) if !func[inst].args.iter().all(|&arg| func[arg].op.is_constant()) => {
+                    format!("{} value", spell(ty))
+                }
+                _ => continue,
+            };
+            self.remark(
+                func,
+                loc,
+                if escapes { RemarkKind::Escapes { what } } else { RemarkKind::DoesNotEscape { what } },
+            );
+        }
+    }
+
+    /// Tells the page where each allocation is about to be placed.
+    pub(crate) fn explain_placement(&self, func: &mut Function, escaping: &HashSet<Value>) {
+        if func.reasons.is_none() {
+            return;
+        }
+        for inst in Vec::from_iter(func.insts()) {
+            if matches!(func[inst].op, Op::New { .. } | Op::Box(_) | Op::MakeSlice(_) | Op::MakeClosure { .. }) {
+                func.explain(inst, |_| {
+                    if escaping.contains(&inst) { "escapes to heap" } else { "does not escape" }.into()
+                });
+            }
+        }
+    }
+
+    /// Reports the bounds checks of finished code. `optimized` is the same function before it was lowered, when it still
+    /// held what is known about lengths.
+    pub(crate) fn report_bounds_checks(&self, func: &mut Function, optimized: &Function) {
+        let (sym, level) = (func.sym(), self.level(func.sym(), CHECK_BCE));
+        if !self.is_reported(sym) {
+            return;
+        }
+        let wants_facts = level > 1 || self.is_watched(sym);
+        self.pass(CHECK_BCE, func, |func| {
+            let mut missing = HashMap::from_iter(if wants_facts { missing_facts(optimized) } else { Vec::new() });
+            for inst in Vec::from_iter(Cfg::new(func).order.iter().flat_map(|&block| func[block].insts.clone())) {
+                let Op::BoundsCheck { kind, .. } = func[inst].op else { continue };
+                let fact = missing.remove(&inst);
+                if level > 0 {
+                    let detail = if level > 1 { self.check_detail(func, inst, fact.as_deref()) } else { String::new() };
+                    self.remark(
+                        func,
+                        func[inst].loc,
+                        RemarkKind::BoundsCheck { slicing: kind != Bounds::Index, detail },
+                    );
+                }
+                fact.into_iter().for_each(|fact| func.explain(inst, |_| fact));
+            }
+            false
+        });
+    }
+
+    /// The fact that a check lacks, and the other end of the inlining that it has been through.
+    fn check_detail(&self, func: &Function, check: Value, fact: Option<&str>) -> String {
+        let mut detail = fact.map(|fact| format!(": {}", func.with_lasting_names(fact))).unwrap_or_default();
+        let loc = func[check].loc;
+        if loc.frame == 0 {
+            return detail;
+        }
+        if self.reported_position(func, loc, true) == loc {
+            detail += &format!(" (inlined into {})", self.short_name(func.sym(), func));
+        } else if let Some((file, line)) = func.source_line(loc) {
+            let (callee, file) = (func.frames[loc.frame as usize].func, file.rsplit('/').next().unwrap_or_default());
+            detail += &format!(" (inlined from {} at {file}:{line})", self.short_name(callee, func));
+        }
+        detail
+    }
+}
+
+fn missing_facts(_: &Function) -> Vec<(Value, String)> {
+    Vec::new()
+}
