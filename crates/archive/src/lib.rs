@@ -60,6 +60,9 @@ pub struct AssemblyDef {
     pub internal: bool,
 }
 
+/// Stands for Go's own folder in the names of files. The go command shares archives between copies of that folder.
+pub const GOROOT: &str = "$GOROOT";
+
 /// Whether the package is one of those that make up the runtime, which are compiled under stricter rules.
 pub fn is_runtime_package(path: &str) -> bool {
     let Some(rest) = path.strip_prefix("internal/") else { return path == "runtime" };

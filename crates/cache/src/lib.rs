@@ -26,7 +26,10 @@ pub struct Salt([u8; 32]);
 
 impl Salt {
     pub fn new(world: &World, settings: &impl Serialize) -> Self {
-        let runtime = world.find_package("runtime".into()).map(|package| package.stamp);
+        // The name of one of its files tells where the library is.
+        let runtime = world
+            .find_package("runtime".into())
+            .map(|package| (package.stamp, package.files.first().map(|file| &**file)));
         Self(blake3::hash(&encode(&(settings, runtime), Vec::new())).into())
     }
 

@@ -145,6 +145,8 @@ fn mark_inlined_calls<T: Target>(asm: &mut Assembler<'_, T>, func: &Function) {
         has_code[loc.frame as usize] = true;
         lines.insert(line_of(loc));
     }
+    // The last position may be that of an inlined call without code, which the closing trap must not give any.
+    asm.force_loc(Loc { pos: func.frames[0].pos, frame: 0 });
     for (index, frame) in func.frames.iter().enumerate().rev() {
         if let Some(call) = frame.call.filter(|&call| has_code[index] && lines.insert(line_of(call))) {
             has_code[call.frame as usize] = true;

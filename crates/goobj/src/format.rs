@@ -53,6 +53,7 @@ pub(crate) enum Aux {
 #[derive(Clone, Copy)]
 pub(crate) enum DwarfKind {
     UnitDetail = 12,
+    Constants = 13,
     Function = 14,
     AbstractFunction = 15,
     Variable = 17,

@@ -29,6 +29,8 @@ pub struct CompileUnit {
     pub package_name: Name,
     /// What follows the compiler's version in the producer attribute.
     pub flags: String,
+    /// The name, the descriptor of the type, and the bits of each integer constant.
+    pub constants: Vec<(String, SymRef, i64)>,
 }
 
 /// No two symbols may have the same `id`. Targets that are not among them become references.
@@ -52,6 +54,10 @@ pub fn write_object(header: &ObjectHeader, symbols: &[impl Borrow<Symbol>]) -> V
     if let Some(unit) = &header.unit {
         writer.unit_detail("packagename", unit.package_path, &unit.package_name);
         writer.unit_detail("producer", unit.package_path, &unit.flags);
+        if !unit.constants.is_empty() {
+            let id = SymRef::data(format!("go:constinfo.{}", unit.package_path));
+            writer.part(Part::Constants(id, entries::constants(&unit.constants)));
+        }
         writer.abstract_functions(&symbols);
     }
     for (symbol, index) in symbols.iter().zip(0..) {
@@ -94,6 +100,7 @@ enum Part<'a> {
     FuncData(&'a FuncData),
     Dwarf(DwarfKind, Piece, Owner),
     UnitDetail(SymRef, &'a str),
+    Constants(SymRef, Piece),
 }
 
 /// The symbol that a piece of DWARF describes, and its lists.
@@ -208,6 +215,11 @@ impl<'a> Writer<'a> {
         target
     }
 
+    fn piece(&mut self, piece: &Piece, owner: Owner) {
+        self.put(Block::Data, &piece.bytes);
+        piece.links.iter().for_each(|&(offset, link)| self.dwarf_link(offset, link, owner));
+    }
+
     fn dwarf_link(&mut self, offset: u32, link: Link, owner: Owner) {
         let (kind, target, addend) = match link {
             Link::OwnerAddress => (RelocKind::Addr.number(), owner.symbol, 0),
@@ -273,9 +285,12 @@ impl<'a> Writer<'a> {
                 (Section::ReadOnly.number(), data.align)
             }
             &Part::Dwarf(kind, ref piece, owner) => {
-                self.put(Block::Data, &piece.bytes);
-                piece.links.iter().for_each(|&(offset, link)| self.dwarf_link(offset, link, owner));
+                self.piece(piece, owner);
                 (kind as u8, 0)
+            }
+            Part::Constants(_, piece) => {
+                self.piece(piece, Owner::default());
+                (DwarfKind::Constants as u8, 0)
             }
             Part::UnitDetail(_, text) => {
                 self.put(Block::Data, text.as_bytes());
@@ -283,7 +298,7 @@ impl<'a> Writer<'a> {
             }
         };
         let size = self.blocks[Block::Data as usize].len() - start;
-        let id = if let &Part::UnitDetail(id, _) = part { Some(id) } else { None };
+        let id = if let Part::UnitDetail(id, _) | Part::Constants(id, _) = *part { Some(id) } else { None };
         self.entry(Block::NamedDefs, id, kind, [0; 2], size as u32, align);
     }
 

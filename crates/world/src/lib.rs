@@ -83,6 +83,15 @@ impl World {
         }
     }
 
+    /// Spells out the names of the files that archives know as being under [`archive::GOROOT`].
+    pub fn place_goroot(&mut self, goroot: &str) {
+        let place =
+            |&file: &Name| file.strip_prefix(archive::GOROOT).map_or(file, |rest| format!("{goroot}{rest}").into());
+        for package in &mut self.packages {
+            package.files = Vec::from_iter(package.files.iter().map(place)).leak();
+        }
+    }
+
     /// Each package comes after those that it imports.
     pub fn packages(&self) -> &[Package] {
         &self.packages

@@ -55,8 +55,10 @@ pub(crate) fn run(args: &[String]) -> Result<(), Failure> {
         &|name: &str| std::fs::read(embed.files.get(name).map_or(name, String::as_str)).map_err(|e| e.to_string());
     let coverage = options.coveragecfg.map(|path| coverage::read(path, options.path)).transpose()?;
     options.stored.counter_prefix = coverage.as_ref().map(|&(_, prefix)| prefix);
+    let goroot = std::env::var_os("GOROOT").filter(|dir| !dir.is_empty());
+    let recorded = |path| paths::recorded_path(path, options.trimpath, goroot.as_ref().map(Path::new));
     let config = treegen::Config {
-        files: source.file_table.iter().map(|file| paths::recorded_path(&file.path, options.trimpath).into()).collect(),
+        files: source.file_table.iter().map(|file| recorded(&file.path).into()).collect(),
         embeds: treegen::Embeds { patterns: &embed.patterns, read },
         coverage: coverage.as_ref().map(|(coverage, _)| coverage),
     };

@@ -1,5 +1,6 @@
 //! The link action: compiles the whole program, then has the real linker put it together.
 
+mod constants;
 mod objects;
 mod roots;
 mod store;
@@ -56,12 +57,10 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
     };
 
     let imports = ImportConfig::read(importcfg.value)?;
-    let loader = Arc::default();
-    let paths = imports.files.values().filter(|&path| path != main).chain([main]);
-    let archives = paths.map(|path| open_archive(path, &loader)).collect::<Result<_, _>>().map_err(Failure::new)?;
+    let paths = imports.files.values().filter(|&path| path != main).chain([main]).map(String::as_str);
     let definitions = flags.iter().filter(|flag| flag.name == "X").filter_map(|flag| flag.value.split_once('='));
-    let world = World::new(archives, &Vec::from_iter(definitions.map(|(name, _)| name.to_owned())));
-    let world = &*Box::leak(Box::new(world));
+    let set_by_linker = Vec::from_iter(definitions.map(|(name, _)| name.to_owned()));
+    let world = open_world(paths, &set_by_linker)?;
     if last("checklinkname").is_none_or(Flag::is_on)
         && let Some((package, symbol)) = world.forbidden_linkname()
     {
@@ -107,15 +106,20 @@ pub(crate) fn inspect(
     reported: &[Name],
     request: Option<&Request>,
 ) -> Result<(), Failure> {
-    let loader = Arc::default();
-    let archives =
-        archives.iter().map(|path| open_archive(path, &loader)).collect::<Result<_, _>>().map_err(Failure::new)?;
-    let world = &*Box::leak(Box::new(World::new(archives, &[])));
+    let world = open_world(archives.iter().copied(), &[])?;
     let (options, store) = prepare(world, true, request)?;
     let cache = store.as_ref().map(|store| store.cache);
     let reports = program::inspect(world, named, reported, &options, cache).map_err(Failure::new)?;
     store.inspect(Store::save);
     reports::deliver(world, reports, request, false)
+}
+
+fn open_world<'a>(paths: impl Iterator<Item = &'a str>, set_by_linker: &[String]) -> Result<&'static World, Failure> {
+    let loader = Arc::default();
+    let archives = paths.map(|path| open_archive(path, &loader)).collect::<Result<_, _>>().map_err(Failure::new)?;
+    let mut world = World::new(archives, set_by_linker);
+    world.place_goroot(&env::var("GOROOT").unwrap_or_default());
+    Ok(Box::leak(Box::new(world)))
 }
 
 /// Reads the settings, opens the cache and starts the threads.

@@ -11,10 +11,11 @@ use std::path::{Path, PathBuf};
 
 use archive::ar;
 use base::{HashMap, Name};
-use goobj::{CompileUnit, ObjectHeader, Symbol};
-use ir::Abi;
+use goobj::{CompileUnit, ObjectHeader, SymRef, Symbol};
+use ir::{Abi, Sym};
 use world::{Package, World};
 
+use super::constants::{self, Constant};
 use super::roots::exported_name;
 use crate::failure::Failure;
 
@@ -63,7 +64,9 @@ pub(super) fn stage(
 fn compile_unit(package: &Package) -> CompileUnit {
     let is_unoptimized = package.options.no_optimize && !package.is_runtime;
     let flags = format!("gobeast{} regabi", if is_unoptimized { " -N -l" } else { "" });
-    CompileUnit { package_path: package.info.path, package_name: package.info.name, flags }
+    let describe = |Constant { name, ty, bits }| (name, SymRef::data(Sym::descriptor(ty).name()), bits);
+    let constants = constants::described(package).into_iter().map(describe).collect();
+    CompileUnit { package_path: package.info.path, package_name: package.info.name, flags, constants }
 }
 
 /// The line that names the release, target and experiments. The assembler spells it exactly as the linker wants it.

@@ -44,6 +44,7 @@ pub(super) fn roots(world: &World, dwarf: bool) -> Vec<Sym> {
     let mut types = vec![world.named_type("runtime", "moduledata")];
     if dwarf {
         types.extend([Basic::UnsafePointer.ty(), Basic::Uintptr.ty()]);
+        types.extend(world.packages().iter().flat_map(super::constants::described).map(|constant| constant.ty));
         for (path, names) in DEBUG_TYPES {
             types.extend(names.split(' ').map(|name| world.named_type(path, name)));
         }

@@ -59,7 +59,7 @@ pub(super) fn report(line: &GoLine, go: &dyn Fn(&str) -> Command, request: Optio
     let chosen = runtime.iter().chain(packages.iter().filter(|package| needed.contains(&package.import_path)));
     let archives = BTreeMap::from_iter(chosen.map(|package| (&package.import_path, &*package.export)));
 
-    for settings in run_json::<BTreeMap<String, String>>(go("env").args(["-json", "GOAMD64", "GOCACHE"]))? {
+    for settings in run_json::<BTreeMap<String, String>>(go("env").args(["-json", "GOAMD64", "GOCACHE", "GOROOT"]))? {
         // SAFETY: no other thread runs yet.
         settings.iter().for_each(|(name, value)| unsafe { std::env::set_var(name, value) });
     }

@@ -1,4 +1,4 @@
-//! The entries of functions, inlined calls, scopes and variables.
+//! The entries of functions, inlined calls, scopes, variables and constants.
 
 use std::ops::Range;
 
@@ -16,6 +16,7 @@ mod abbreviation {
     pub(super) const WRAPPER_WITH_ORIGIN: u8 = 7;
     pub(super) const INLINED_CALL: u8 = 9;
     pub(super) const GLOBAL: u8 = 10;
+    pub(super) const CONSTANT: u8 = 11;
     pub(super) const SCOPE: u8 = 12;
     pub(super) const LOCAL: u8 = 40;
     pub(super) const PARAMETER_WITH_LIST: u8 = 45;
@@ -119,6 +120,17 @@ pub(crate) fn global(name: Name, ty: SymRef) -> Piece {
     out.link(Link::OwnerAddress);
     out.link(Link::Type(ty));
     out.put(&[1]);
+    out
+}
+
+pub(crate) fn constants(list: &[(String, SymRef, i64)]) -> Piece {
+    let mut out = Piece::default();
+    for (name, ty, bits) in list {
+        out.put(&[abbreviation::CONSTANT]);
+        out.string(name);
+        out.link(Link::Type(*ty));
+        out.signed(*bits);
+    }
     out
 }
 

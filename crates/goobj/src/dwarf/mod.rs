@@ -62,7 +62,8 @@ impl Piece {
         push_varint(&mut self.bytes, value);
     }
 
-    fn signed(&mut self, mut value: i32) {
+    fn signed(&mut self, value: impl Into<i64>) {
+        let mut value = value.into();
         while !(-64..64).contains(&value) {
             self.bytes.push(value as u8 | 0x80);
             value >>= 7;

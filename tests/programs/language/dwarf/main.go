@@ -30,13 +30,15 @@ func referred(data *dwarf.Data, entry *dwarf.Entry, attr dwarf.Attr) string {
 	return must(reader.Next()).Val(dwarf.AttrName).(string)
 }
 
-func describe(data *dwarf.Data, function string) {
-	println(function)
+func describe(data *dwarf.Data, name string) {
+	println(name)
 	reader, inside := data.Reader(), false
 	for entry := must(reader.Next()); entry != nil; entry = must(reader.Next()) {
 		switch {
 		case entry.Tag == dwarf.TagSubprogram || entry.Tag == dwarf.TagCompileUnit:
-			inside = entry.Val(dwarf.AttrName) == function
+			inside = entry.Val(dwarf.AttrName) == name
+		case entry.Tag == dwarf.TagConstant && entry.Val(dwarf.AttrName) == name:
+			println(" ", referred(data, entry, dwarf.AttrType), entry.Val(dwarf.AttrConstValue).(int64))
 		case !inside:
 		case entry.Tag == dwarf.TagInlinedSubroutine:
 			println("  inlined", referred(data, entry, dwarf.AttrAbstractOrigin), entry.Val(dwarf.AttrCallLine).(int64))
@@ -51,4 +53,5 @@ func main() {
 	data := must(must(elf.Open(os.Args[0])).DWARF())
 	describe(data, "main.outer")
 	describe(data, "language/dwarf/plain.Sum")
+	describe(data, "language/dwarf/plain.Limit")
 }
