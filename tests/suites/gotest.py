@@ -124,6 +124,6 @@ def check(settings: Settings, group: Group, exceptions: set[tuple[str, str]]) ->
             verdict = "failed under gc too" if name in shared else "failed" if name in repeated else "flaky"
             verdicts[verdict] += 1
             print(f"{verdict.upper()}: {package} {name}", flush=True)
-            if name not in shared:
+            if name not in shared or name == WHOLE_PACKAGE:
                 print("".join(f"    {line[:300].rstrip()}\n" for line in outcome.logs[name][:SHOWN_LINES]), end="")
     return verdicts

@@ -64,7 +64,7 @@ pub(crate) fn run(args: &[String]) -> Result<(), Failure> {
     };
     if options.is_reported {
         let real =
-            Vec::from_iter(source.file_table.iter().map(|file| Name::from(paths::recorded_path(&file.path, ""))));
+            Vec::from_iter(source.file_table.iter().map(|file| Name::from(paths::recorded_path(&file.path, "", None))));
         // Generated files are in a directory that is different in each build.
         let lasts = |(real, recorded): (Name, &Name)| if recorded.contains('/') { real } else { *recorded };
         let files = Vec::from_iter(real.into_iter().zip(&config.files).map(lasts));
