@@ -219,6 +219,15 @@ impl<'a, T: Target> Assembler<'a, T> {
         self.gap(Filling::Align(to));
     }
 
+    /// Whether some bytes are only an alignment, which may turn out to need none.
+    pub(crate) fn may_vanish(&self, run: std::ops::Range<u32>) -> bool {
+        let first = self.gaps.partition_point(|gap| gap.offset < run.start);
+        let aligns = self.gaps[first..]
+            .iter()
+            .take_while(|gap| gap.offset < run.end && matches!(gap.filling, Filling::Align(_)));
+        aligns.count() == run.len()
+    }
+
     fn gap(&mut self, filling: Filling<T>) {
         self.gaps.push(Gap { offset: self.bytes.len() as u32, filling, end: 0 });
         self.bytes.push(0);

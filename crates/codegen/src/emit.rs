@@ -141,9 +141,11 @@ fn mark_inlined_calls<T: Target>(asm: &mut Assembler<'_, T>, func: &Function) {
     }
     let mut has_code = vec![false; func.frames.len()];
     let mut lines = HashSet::default();
-    for (_, loc) in crate::tables::located_runs(&asm.notes, asm.bytes.len() as u32) {
+    for (run, loc) in crate::tables::located_runs(&asm.notes, asm.bytes.len() as u32) {
         has_code[loc.frame as usize] = true;
-        lines.insert(line_of(loc));
+        if !asm.may_vanish(run) {
+            lines.insert(line_of(loc));
+        }
     }
     // The last position may be that of an inlined call without code, which the closing trap must not give any.
     asm.force_loc(Loc { pos: func.frames[0].pos, frame: 0 });

@@ -1,5 +1,7 @@
 //! Builds a function's symbol: its code with the tables that the runtime reads.
 
+use std::ops::Range;
+
 use base::{HashMap, HashSet, Name};
 use goobj::{Func, FuncData, InlinedCall, PcTable, Section, Symbol, push_varint};
 use ir::{Function, Loc, SymKind};
@@ -116,15 +118,15 @@ pub(crate) fn assemble<T: Target>(
     Compiled { symbol, references: code.references, extra: code.tables, listing: None }
 }
 
-/// The offset and location of each run of at least one byte, in code of `size` bytes.
-pub(crate) fn located_runs(notes: &[(u32, Note)], size: u32) -> impl Iterator<Item = (u32, Loc)> {
+/// The bytes and location of each run of at least one byte, in code of `size` bytes.
+pub(crate) fn located_runs(notes: &[(u32, Note)], size: u32) -> impl Iterator<Item = (Range<u32>, Loc)> {
     let starts = notes.iter().filter_map(|&(pc, note)| if let Note::Loc(loc) = note { Some((pc, loc)) } else { None });
     let ends = starts.clone().skip(1).map(|run| run.0).chain([size]);
-    starts.zip(ends).filter(|&((start, _), end)| start < end).map(|(run, _)| run)
+    starts.zip(ends).filter(|&((start, _), end)| start < end).map(|((start, loc), end)| (start..end, loc))
 }
 
 fn add_positions(info: &mut Func, func: &Function, code: &Code) {
-    let runs = || located_runs(&code.notes, code.bytes.len() as u32);
+    let runs = || located_runs(&code.notes, code.bytes.len() as u32).map(|(run, loc)| (run.start, loc));
     let mut numbers = vec![-1; func.frames.len()];
     if func.frames.len() > 1 {
         let mut has_code = vec![false; func.frames.len()];

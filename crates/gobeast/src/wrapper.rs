@@ -78,6 +78,9 @@ fn build(command: &str, line: &GoLine) -> Result<(), Failure> {
 
     let (mut go, toolexec) = (go_command()?, toolexec_flag()?);
     if !reports::needs_supervision(command, line) {
+        if matches!(command, "run" | "test") {
+            reports::forbid_replay(line, &mut go);
+        }
         return Err(exec(go.arg(command).args(line.directory()).arg(toolexec).args(line.without(&["C", "off"]))));
     }
     let start = |subcommand: &str| {

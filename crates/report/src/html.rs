@@ -15,7 +15,7 @@ const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 const CONTROLS: &str = include_str!("controls.html");
 
-/// If the passes that change something have more lines than this in all, they start folded.
+/// If the passes that change something have more lines than this in all, all but the first and last start folded.
 const MAX_OPEN_LINES: usize = 20_000;
 /// Has no width, and keeps a search from matching across it.
 const WORD_JOINER: char = '\u{2060}';
@@ -46,6 +46,7 @@ impl Page {
             let state = match column.form {
                 _ if is_quiet(before, column) => " class=\"quiet\"",
                 Form::Assembly => " open",
+                Form::Ssa if before.is_none_or(|before| before.form == Form::Tree) => " open",
                 Form::Ssa | Form::Machine if is_small => " open",
                 _ => "",
             };

@@ -156,6 +156,23 @@ fn each_inlined_call_has_an_instruction_at_its_position() {
 }
 
 #[test]
+fn an_alignment_of_no_bytes_does_not_hold_a_position() {
+    let subject = Subject::of(&function(&[Ty::Ptr, Ty::I64], &[], |c, params| {
+        c.loc = Loc { pos: line(10), frame: 0 };
+        c.func.frames.push(Frame { call: Some(c.loc), ..frame("spin") });
+        let header = c.new_block();
+        c.enter(header, &[]);
+        c.loc = Loc { pos: line(30), frame: 1 };
+        c.store(params[0], 0, params[1]);
+        c.jump(header, &[]);
+        c.block = c.new_block();
+        vec![]
+    }));
+    let info = subject.info();
+    assert_eq!((info.lines.at(0), info.lines.at(info.inline_tree[0].parent_pc)), (Some(30), Some(10)));
+}
+
+#[test]
 fn a_bridge_to_assembly_restores_the_fixed_registers() {
     let target = Sym::new(SymKind::Extern { name: "asm".into(), abi: ir::Abi::Stack });
     let sig = Type::func(vec![Ty::I8.go_type(), Ty::Ptr.go_type()], vec![Ty::Ptr.go_type()]);

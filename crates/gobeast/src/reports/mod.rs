@@ -26,12 +26,30 @@ use crate::go_flags::GoLine;
 pub(crate) const OFF: &str = "GOBEAST_OFF";
 /// A file to which each link adds the names of its functions, for `gobeast bisect`.
 pub(crate) const SITES: &str = "GOBEAST_SITES";
+/// Any new value makes the go command link again.
+const RELINK: &str = "GOBEAST_RELINK";
 /// These call for a new link, which can still use the code that earlier links have cached.
-pub(crate) const VARIABLES: [&str; 3] = [OFF, SITES, ssa::MAILBOX];
+pub(crate) const VARIABLES: [&str; 4] = [OFF, SITES, RELINK, ssa::MAILBOX];
 
 /// Added to the link's key. The go command cannot write `ssa.html` again from its cache, so the link must always run.
 pub(crate) fn link_key() -> String {
-    if Request::is_visible() { format!(" {:?} {}", SystemTime::now(), process::id()) } else { String::new() }
+    if Request::is_visible() { unique() } else { String::new() }
+}
+
+fn unique() -> String {
+    format!(" {:?} {}", SystemTime::now(), process::id())
+}
+
+/// The go command keeps many programs for `run` and `test`, but the output of a package's last link only.
+pub(crate) fn forbid_replay(line: &GoLine, go: &mut Command) {
+    go.envs(asks_for_text(line).then(|| (RELINK, unique())));
+}
+
+fn asks_for_text(line: &GoLine) -> bool {
+    line.compiler_args()
+        .iter()
+        .flatten()
+        .any(|arg| ["-m", "-S", "-d"].contains(&arg.split('=').next().unwrap_or_default()))
 }
 
 pub(crate) fn switches() -> Result<Switches, Failure> {
@@ -65,12 +83,11 @@ pub(crate) fn deliver(
 
 /// Whether the go command alone would leave out something that the user has asked for.
 pub(crate) fn needs_supervision(command: &str, line: &GoLine) -> bool {
-    let asks = |arg: &String| ["-m", "-S", "-d"].contains(&arg.split('=').next().unwrap_or_default());
     let is_dry_run = line.flags().any(|flag| flag.name == "n" && flag.is_on());
     let wants_page = Request::is_visible();
     match command {
         _ if is_dry_run => false,
-        "build" | "install" => wants_page || line.compiler_args().iter().flatten().any(asks),
+        "build" | "install" => wants_page || asks_for_text(line),
         _ => command == "test" && wants_page,
     }
 }

@@ -162,9 +162,16 @@ fn the_page_is_written_on_a_cached_build_or_the_name_is_refused() {
     let page = dir.path().join("pages/ssa.html");
     for _ in 0..2 {
         let text = output(gobeast(dir.path()).arg("build").envs([("GOSSAFUNC", "loose+"), ("GOSSADIR", "pages")]));
-        assert!(text.contains("pass prove [") && text.ends_with("dumped SSA for loose,1 to pages/ssa.html\n"), "{text}");
+        assert!(
+            text.contains("pass prove [") && text.ends_with("dumped SSA for loose,1 to pages/ssa.html\n"),
+            "{text}"
+        );
         fs::remove_file(&page).expect("the page");
-        output(go(&root, dir.path()).args(["build", "-toolexec", GOBEAST]).envs([("GOSSAFUNC", "loose"), ("GOSSADIR", "pages")]));
+        output(
+            go(&root, dir.path())
+                .args(["build", "-toolexec", GOBEAST])
+                .envs([("GOSSAFUNC", "loose"), ("GOSSADIR", "pages")]),
+        );
         fs::remove_file(&page).expect("the page");
     }
     let (code, text) = outcome(gobeast(dir.path()).arg("build").env("GOSSAFUNC", "gaurded"));
@@ -197,7 +204,10 @@ fn explains_inlining_and_escapes() {
     let dir = module(&[("main.go", GREETER)]);
     let remarks = build(&dir, &["-gcflags=-m"]);
     let (binary, alone) = remarks.split_once(ALONE).expect("two parts");
-    assert!(binary.contains("./main.go:3:6: can inline greeting\n./main.go:11:17: inlining call to greeting\n"), "{remarks}");
+    assert!(
+        binary.contains("./main.go:3:6: can inline greeting\n./main.go:11:17: inlining call to greeting\n"),
+        "{remarks}"
+    );
     assert_eq!(alone, "./main.go:4:2: moved to heap: text\n");
     let calls = |args: &[&str]| instructions(&build(&dir, args), "main.main").contains("CALL main.greeting(SB)");
     assert!(!calls(&["-gcflags=-S"]) && calls(&["-gcflags=-S -l"]));
@@ -216,7 +226,8 @@ fn reports_on_a_library_once_whether_it_is_linked_or_not() {
     assert_eq!(build(&dir, &[CHECK_BCE, "./..."]), linked);
     assert_eq!(build(&dir, &["-gcflags=./lib=-d=ssa/check_bce"]), linked);
     assert_eq!(build(&dir, &[CHECK_BCE]), "");
-    let listing = output(gobeast(Path::new("/")).args(["build", "-C"]).arg(dir.path()).args(["-gcflags", "-S", "./lib"]));
+    let listing =
+        output(gobeast(Path::new("/")).args(["build", "-C"]).arg(dir.path()).args(["-gcflags", "-S", "./lib"]));
     assert!(instructions(&listing, "demo/lib.(*Queue).Rest").contains("CALL runtime.panicBounds(SB)"), "{listing}");
 
     for name in ["(*Queue).Rest", "demo/lib.(*Queue).Rest", "lib.Each.func1"] {

@@ -2,6 +2,7 @@
 
 mod cache;
 mod features;
+mod inspecting;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -185,25 +186,4 @@ fn works_as_toolexec_where_gc_only_tells_its_version() {
     let dir = module(&[("main.go", GREETER)]);
     assert_eq!(output(go(root.path(), dir.path()).args(["run", "-a", "-toolexec", GOBEAST, "."])), "hello\n");
     assert_ne!(outcome(go(root.path(), dir.path()).args(["run", "-a", "."])).0, Some(0));
-}
-
-#[test]
-fn shows_its_work() {
-    let dir = module(&[("main.go", GREETER)]);
-    let build =
-        |flags: &str| output(gobeast(dir.path()).args(["build", "-o", "/dev/null"]).arg(format!("-gcflags={flags}")));
-    let remarks = build("-m");
-    for remark in ["3:6: can inline greeting", "11:17: inlining call to greeting", "4:2: moved to heap: text"] {
-        assert!(remarks.contains(&format!("main.go:{remark}\n")), "{remarks}");
-    }
-    assert!(!build("-S").contains("main.greeting(SB)"));
-    assert!(build("-S -l").contains("main.greeting(SB)"));
-
-    let passes = |flags: &str| {
-        output(gobeast(dir.path()).args(["build", "-o", "/dev/null", flags]).env("GOSSAFUNC", "main"));
-        fs::read_to_string(dir.path().join("ssa.html")).expect("the page")
-    };
-    let (optimized, plain) = (passes("-gcflags="), passes("-gcflags=-N"));
-    assert!(optimized.contains("<h2>prove</h2>") && optimized.contains("<h2>genssa</h2>"));
-    assert!(!plain.contains("<h2>prove</h2>") && plain.contains("<h2>genssa</h2>"));
 }

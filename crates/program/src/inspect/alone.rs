@@ -14,7 +14,14 @@ pub(super) fn compile(program: &mut Program<'_>, binary: &Binary) {
     let world = program.world;
     let (mut roots, mut generic) = (Vec::new(), Vec::new());
     for package in world.packages().iter().filter(|package| program.reporting.contains(&package.info.path)) {
-        for decl in package.archive.defined_funcs().map(|name| DeclName { pkg: package.info.path, name: name.into() }) {
+        // Every package has an `init`, which is empty unless it is listed.
+        let has_code = |&name: &&str| name != "init" || package.info.init_funcs.contains(&name.into());
+        for decl in package
+            .archive
+            .defined_funcs()
+            .filter(has_code)
+            .map(|name| DeclName { pkg: package.info.path, name: name.into() })
+        {
             match world.func_unit(decl).params.is_empty() {
                 true => roots.push(world.func(decl, &[])),
                 false => generic.push(decl),

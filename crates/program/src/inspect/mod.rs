@@ -20,6 +20,9 @@ pub(crate) use self::find::{Watched, find};
 use crate::Program;
 use crate::settings::{CHECK_BCE, START};
 
+/// The most lines that the columns of a page may have together.
+const MAX_PAGE_LINES: usize = 2_000_000;
+
 pub struct Reports {
     /// For each package that has any, those that are imported first.
     pub findings: Vec<Findings>,
@@ -39,8 +42,21 @@ pub(crate) struct Log {
     /// The total of each timed pass in each function, and the function's place.
     times: HashMap<(Sym, &'static str), (Duration, Name, Pos)>,
     columns: HashMap<Sym, Vec<Column>>,
+    /// How many lines the columns of each watched function have.
+    page_lines: HashMap<Sym, usize>,
     /// The functions that have been inlined into each watched one.
     inlined: HashMap<Sym, Vec<Sym>>,
+}
+
+impl Log {
+    fn add_column(&mut self, sym: Sym, column: Column) {
+        *self.page_lines.entry(sym).or_default() += column.code.iter().map(|block| block.lines.len()).sum::<usize>();
+        self.columns.entry(sym).or_default().push(column);
+    }
+
+    fn is_overfull(&self, sym: Sym) -> bool {
+        self.page_lines.get(&sym).is_some_and(|&lines| lines > MAX_PAGE_LINES)
+    }
 }
 
 /// The functions that have code in the program, each with those that are inlined in it.
@@ -66,6 +82,8 @@ fn findings(program: &Program<'_>, mut log: Log, binary: &Binary) -> Vec<Finding
     }
     let mut by_package = BTreeMap::<Name, Findings>::new();
     let path_of = |sym| program.package_of(sym).map_or(Name::default(), |package| package.info.path);
+    // Nothing can call the function that initializes variables.
+    log.remarks.retain(|(_, remark)| remark.kind != RemarkKind::CanInline { func: "init".into() });
     for (sym, remark) in log.remarks {
         let findings = by_package.entry(path_of(sym)).or_default();
         // That a function can be inlined is true of the binary, even if nothing else is left of it there.
@@ -101,6 +119,10 @@ impl Program<'_> {
         matches!(&self.watched, Some(Ok(watched)) if watched.covers(sym))
     }
 
+    fn has_room_on_page(&self, sym: Sym) -> bool {
+        self.is_watched(sym) && !self.log().is_overfull(sym)
+    }
+
     /// The level of `-d=ssa/pass/debug`.
     fn level(&self, sym: Sym, pass: &str) -> u8 {
         self.reporting_package(sym).and(self.settings_of(sym)).map_or(0, |settings| settings.level(pass))
@@ -124,12 +146,12 @@ impl Program<'_> {
             self.remark(func, func[*value].loc, RemarkKind::Reason { text: func.with_lasting_names(said) });
         }
         self.record_time(name, func, time);
-        if self.is_watched(func.sym()) {
+        if self.has_room_on_page(func.sym()) {
             let rename = |(value, reason): &(Value, String)| (func.value_name(*value), func.with_lasting_names(reason));
             let (time, reasons) = ((name != START).then_some(time), reasons.iter().map(rename).collect());
             let column = Column { name, form: Form::Ssa, time, code: func.listing(), reasons };
             let mut log = self.log();
-            log.columns.entry(func.sym()).or_default().push(column);
+            log.add_column(func.sym(), column);
             let mut seen = HashSet::default();
             let inlined = func.frames[1..].iter().map(|frame| frame.func).filter(|&sym| seen.insert(sym));
             log.inlined.insert(func.sym(), inlined.collect());
@@ -145,10 +167,10 @@ impl Program<'_> {
         code: &dyn Fn() -> Vec<Paragraph>,
     ) {
         self.record_time(name, func, time);
-        if self.is_watched(func.sym()) {
+        if self.has_room_on_page(func.sym()) {
             let form = if codegen::STAGES.last() == Some(&name) { Form::Assembly } else { Form::Machine };
             let column = Column { name, form, time: Some(time), code: code(), reasons: Vec::new() };
-            self.log().columns.entry(func.sym()).or_default().push(column);
+            self.log().add_column(func.sym(), column);
         }
     }
 

@@ -4,7 +4,7 @@ use ir::{Sym, SymKind};
 use report::{Column, Excerpt, Form, Page};
 use world::World;
 
-use super::{Binary, Log, Miss, Watched, tree};
+use super::{Binary, Log, MAX_PAGE_LINES, Miss, Watched, tree};
 use crate::Program;
 
 /// How many names a sentence lists.
@@ -26,6 +26,10 @@ pub(super) fn assemble(program: &Program<'_>, watched: &Watched, log: &mut Log, 
         return Err(Miss { distance: 0, message });
     };
     let sym = instances.remove(position);
+    if log.is_overfull(sym) {
+        let message = format!("the page of {sym:?} would have over {MAX_PAGE_LINES} lines; -gcflags=-S lists its code");
+        return Err(Miss { distance: 0, message });
+    }
 
     let mut notes = Vec::new();
     if !binary.contains_key(&sym) {
