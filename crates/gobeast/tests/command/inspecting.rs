@@ -204,10 +204,9 @@ fn explains_inlining_and_escapes() {
     let dir = module(&[("main.go", GREETER)]);
     let remarks = build(&dir, &["-gcflags=-m"]);
     let (binary, alone) = remarks.split_once(ALONE).expect("two parts");
-    assert!(
-        binary.contains("./main.go:3:6: can inline greeting\n./main.go:11:17: inlining call to greeting\n"),
-        "{remarks}"
-    );
+    for remark in ["3:6: can inline greeting", "11:17: inlining call to greeting", "11:17: moved to heap: text"] {
+        assert!(binary.contains(&format!("./main.go:{remark}\n")), "{remarks}");
+    }
     assert_eq!(alone, "./main.go:4:2: moved to heap: text\n");
     let calls = |args: &[&str]| instructions(&build(&dir, args), "main.main").contains("CALL main.greeting(SB)");
     assert!(!calls(&["-gcflags=-S"]) && calls(&["-gcflags=-S -l"]));
@@ -242,19 +241,16 @@ fn reports_on_a_library_once_whether_it_is_linked_or_not() {
 #[test]
 fn a_report_does_not_change_the_program() {
     let dir = module(&[("main.go", TABLE)]);
-    let [plain, watched] = [("-gcflags=", ""), ("-gcflags=-m -S -d=ssa/all/debug=2", "main")].map(|(flags, func)| {
-        output(gobeast(dir.path()).args(["build", "-ldflags=-buildid=", "-trimpath", flags]).env("GOSSAFUNC", func));
-        let program = fs::read(dir.path().join("demo")).expect("the program");
-        // The go command records its flags after the code.
-        let size = u64::from_le_bytes(*program[TEXT_SEGMENT_SIZE..].first_chunk().expect("a header"));
-        program[ELF_HEADERS..size as usize].to_vec()
+    // A program records its flags, so these are equally long.
+    let flags = ["-e -e -d=ssa/all/debug=0", "-m -S -d=ssa/all/debug=2"];
+    let [plain, watched] = [(flags[0], ""), (flags[1], "main")].map(|(flags, func)| {
+        output(gobeast(dir.path()).args(["build", "-ldflags=-buildid=", "-gcflags", flags]).env("GOSSAFUNC", func));
+        fs::read(dir.path().join("demo")).expect("the program")
     });
-    assert!(plain.len() > 100_000 && plain == watched);
+    let differing = |a: &[u8], b: &[u8]| a.iter().zip(b).filter(|(a, b)| a != b).count();
+    assert_eq!(plain.len(), watched.len());
+    assert_eq!(differing(&plain, &watched), 2 * differing(flags[0].as_bytes(), flags[1].as_bytes()));
 }
-
-/// The offset of `p_filesz` in the third program header, and the room that the Go linker leaves for headers.
-const TEXT_SEGMENT_SIZE: usize = 64 + 2 * 56 + 32;
-const ELF_HEADERS: usize = 4096;
 
 #[test]
 fn bounds_checks_can_be_left_out() {
