@@ -143,6 +143,7 @@ pub(crate) fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String
     }
     program.pass(RUNTIME_CALLS, &mut func, |func| {
         program.explain_placement(func, escaping);
+        escape::share_strings(program, node, func);
         rt::lower(program.world, func, escaping);
         true
     });

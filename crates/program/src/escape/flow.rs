@@ -7,6 +7,7 @@ use ir::{
 };
 
 use super::graph::{Graph, Place, Source};
+use super::read_only::{self, Findings};
 use super::{Input, Leak, Sink, Summary};
 
 /// The largest declared variable, and the largest other object, that may be in a frame.
@@ -43,7 +44,18 @@ pub(super) fn analyze<'a>(
         this.visit_exit(block);
     }
     cfg.order.iter().for_each(|&block| this.widen_joins(block));
-    this.solve(&cfg)
+    // Bytes that are those of a string keep it in use.
+    let Findings { written_params, needless_copies } = read_only::analyze(func, summary_of);
+    let shared = HashSet::from_iter(needless_copies);
+    for inst in func.insts().take_while(|_| !shared.is_empty()).filter(|&inst| func[inst].op == Op::Result(0)) {
+        if let (call, Some(bytes)) = (func[inst].args[0], this.sources[inst])
+            && shared.contains(&call)
+        {
+            this.flow(bytes.place, func[call].args[1], 0);
+        }
+    }
+    let (leaks, outliving) = this.solve(&cfg);
+    (Summary { leaks, written_params }, outliving)
 }
 
 /// The closures that are used for more than being called here.
@@ -262,7 +274,7 @@ impl Flows<'_> {
         }
     }
 
-    fn solve(self, cfg: &Cfg) -> (Summary, HashSet<Value>) {
+    fn solve(self, cfg: &Cfg) -> (Vec<Leak>, HashSet<Value>) {
         let func = self.func;
         let mut outliving: HashSet<Value> =
             self.objects.iter().map(|o| o.value).filter(|&o| func.attrs.heap_only || is_too_large(func, o)).collect();
@@ -289,7 +301,7 @@ impl Flows<'_> {
             !matches!(func[value].op, Op::New { origin: Origin::Frame, .. } | Op::MakeClosure { frame: true, .. })
         });
         leaks.sort_unstable();
-        (Summary { leaks }, outliving)
+        (leaks, outliving)
     }
 
     /// Adds the objects made in a loop that an earlier iteration's pointer may outlive, for they cannot share one slot.

@@ -5,9 +5,10 @@
 
 mod flow;
 mod graph;
+mod read_only;
 
 use base::{HashMap, HashSet};
-use ir::{Sym, Value};
+use ir::{Function, Sym, Value};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -42,16 +43,19 @@ struct Leak {
 pub(crate) struct Summary {
     /// Sorted, with one entry for each pair of ends.
     leaks: Vec<Leak>,
+    /// See [`read_only::Findings`].
+    written_params: u64,
 }
 
 impl Summary {
     /// Adds the other's leaks, and returns whether any is new.
     fn absorb(&mut self, other: &Self) -> bool {
-        let before = self.leaks.clone();
+        let before = self.clone();
+        self.written_params |= other.written_params;
         self.leaks.extend(&other.leaks);
         self.leaks.sort_unstable();
         self.leaks.dedup_by_key(|leak| (leak.from, leak.to));
-        self.leaks != before
+        *self != before
     }
 }
 
@@ -80,6 +84,15 @@ pub(crate) fn inputs<'a>(program: &'a Program<'_>, node: &'a Node) -> impl Seria
 /// The allocations that must be on the heap, once the function has its summary.
 pub(crate) fn escaping<'a>(program: &Program<'_>, node: &'a Node) -> &'a HashSet<Value> {
     node.escaping.get_or_init(|| analyze(program, node, &HashMap::default()).1)
+}
+
+/// Lets `[]byte(s)` share the bytes of the string where nothing changes them. `func` is a copy of the node's function.
+pub(crate) fn share_strings(program: &Program<'_>, node: &Node, func: &mut Function) {
+    if func.attrs.unoptimized || !func.insts().any(|inst| read_only::is_conversion(func, inst)) {
+        return;
+    }
+    let copies = read_only::analyze(func, &|sym| final_summary(program, node, sym)).needless_copies;
+    read_only::remove_copies(func, &copies);
 }
 
 fn final_summary<'a>(program: &'a Program<'_>, caller: &Node, callee: Sym) -> Option<&'a Summary> {

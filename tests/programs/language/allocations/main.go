@@ -111,5 +111,6 @@ func main() {
 	uniqueStrings()
 	knownTypes()
 	appends()
+	conversions()
 	newInInitializer()
 }

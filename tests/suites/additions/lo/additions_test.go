@@ -1,0 +1,7 @@
+package lo
+
+// The published module has its examples, but not the test files that declare what they use.
+
+type foo struct{ bar string }
+
+func (f foo) Clone() foo { return f }
