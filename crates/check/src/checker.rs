@@ -144,6 +144,8 @@ pub(crate) struct Checker<'a> {
 
     /// The declarations being resolved, outermost first.
     pub(crate) resolving: Vec<EntityId>,
+    /// How many expressions are being evaluated, in all of those declarations.
+    pub(crate) depth: usize,
     /// Every package-level declaration is resolved.
     pub(crate) package_resolved: bool,
     pub(crate) type_entities: HashMap<TypeDecl, EntityId>,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use expect_test::expect_file;
 use gobeast_check::{Config, Origin, check};
-use syntax::{GoVersion, MAX_DEPTH};
+use syntax::{GoVersion, MAX_COSTLY_DEPTH, MAX_DEPTH};
 
 fn messages(name: &str, source: Vec<u8>) -> String {
     let name = name.to_owned();
@@ -48,14 +48,33 @@ fn deep_nesting_is_accepted_and_refused_beyond_the_limit() {
         ("const _ = \"\"", "", "", " + \"some text\"", ""),
         ("func f(int) int { return 0 }; var _ = ", "f(", "1", ")", ""),
         ("type t []t; var _ = t", "{", "", "}", ""),
-        ("type _ ", "struct { f ", "int", " }", ""),
         ("func _(b bool) { ", "if b {} else ", "{}", "", " }"),
-        ("func _() { ", "for { ", "", " }", " }"),
     ];
-    for (head, open, middle, close, tail) in shapes {
+    let costly = [
+        ("type _ ", "struct { f ", "int", " }", ""),
+        ("func _() { ", "for { ", "", " }", " }"),
+        ("func _() { ", "func() { ", "", " }()", " }"),
+    ];
+    let limited =
+        shapes.map(|shape| (shape, MAX_DEPTH)).into_iter().chain(costly.map(|shape| (shape, MAX_COSTLY_DEPTH)));
+    for ((head, open, middle, close, tail), limit) in limited {
         let nested = |depth| format!("package p; {head}{}{middle}{}{tail}", open.repeat(depth), close.repeat(depth));
-        assert_eq!(messages("a.go", nested(MAX_DEPTH as usize / 2 - 10).into()), "", "{head}{open}");
-        let refusal = messages("a.go", nested(MAX_DEPTH as usize + 10).into());
+        assert_eq!(messages("a.go", nested(limit as usize / 2 - 10).into()), "", "{head}{open}");
+        let refusal = messages("a.go", nested(limit as usize + 10).into());
         assert!(refusal.contains("nested too deeply"), "{head}{open}: {refusal}");
+    }
+}
+
+#[test]
+fn long_chains_of_declarations_are_accepted_and_refused_beyond_the_limit() {
+    for (link, end) in [("const d# = d@", "const d# = 1"), ("var d# = d@", "var d# = 1"), ("type d# d@", "type d# int")]
+    {
+        let numbered = |text: &str, n: u32| text.replace('#', &n.to_string()).replace('@', &(n + 1).to_string()) + "\n";
+        let chain = |len| {
+            format!("package p\n{}{}", String::from_iter((0..len).map(|n| numbered(link, n))), numbered(end, len))
+        };
+        assert_eq!(messages("a.go", chain(MAX_DEPTH - 10).into()), "", "{link}");
+        let refusal = messages("a.go", chain(2 * MAX_DEPTH + 10).into());
+        assert!(refusal.contains("depend on later ones too deeply"), "{link}: {refusal}");
     }
 }

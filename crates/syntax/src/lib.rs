@@ -18,6 +18,10 @@ pub use version::GoVersion;
 /// call twice.
 pub const MAX_DEPTH: u32 = 50_000;
 
+/// How deep loops, function literals and types may nest, together. Beyond this their cost is quadratic: the name of a
+/// closure or type holds those around or inside it, and a loop's counter is live in all the loops inside.
+pub const MAX_COSTLY_DEPTH: u32 = 1000;
+
 /// The stack that a thread needs to parse and check code nested [`MAX_DEPTH`] deep.
 pub const STACK_BYTES: usize = 1 << 30;
 

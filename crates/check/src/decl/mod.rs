@@ -14,6 +14,9 @@ pub(crate) use import::Imported;
 use crate::EntityId;
 use crate::checker::{Check, Checker, Env, Progress, Reported, Source, invalid};
 
+/// A declaration is resolved in the middle of the expression that first needs it, so their depths add up on the stack.
+const MAX_DEPENDENCY_DEPTH: usize = 2 * syntax::MAX_DEPTH as usize;
+
 impl<'a> Checker<'a> {
     pub(crate) fn resolve_package(&mut self) {
         let declared = self.declared.clone();
@@ -34,6 +37,11 @@ impl<'a> Checker<'a> {
     pub(crate) fn resolve(&mut self, id: EntityId) {
         if self.detail(id).progress != Progress::Waiting {
             return;
+        }
+        if self.depth + self.resolving.len() > MAX_DEPENDENCY_DEPTH {
+            self.detail_mut(id).progress = Progress::Done;
+            let (pos, limit) = (self.entity(id).pos, MAX_DEPENDENCY_DEPTH);
+            return report!(self, pos, "declarations depend on later ones too deeply: the limit is {limit} levels");
         }
         self.at_package_level(id, |checker| {
             checker.while_resolving(id, |checker| match checker.detail(id).source {

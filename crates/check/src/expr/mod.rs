@@ -30,7 +30,9 @@ const MAX_LITERAL_LEN: usize = 10_000;
 impl<'a> Checker<'a> {
     /// Evaluates anything: a value, several or none, a type or a builtin, generic or not.
     pub(crate) fn any_expr(&mut self, expr: &'a Expr) -> Check<Operand<'a>> {
+        self.depth += 1;
         let result = self.evaluate(expr);
+        self.depth -= 1;
         self.record(expr, result)
     }
 

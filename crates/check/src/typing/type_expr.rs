@@ -12,10 +12,12 @@ impl<'a> Checker<'a> {
     pub(crate) fn type_expr(&mut self, expr: &'a Expr) -> Type {
         self.visited[expr.id.index()] = true;
         let begin = self.spellings.begin_type();
+        self.depth += 1;
         let ty = self.spelled_type(expr).unwrap_or_else(|_| {
             self.salvage_parts(expr);
             invalid()
         });
+        self.depth -= 1;
         self.spellings.end_type(begin, ty);
         let node = self.node_mut(expr.id);
         (node.ty, node.mode) = (ty, Mode::Type);

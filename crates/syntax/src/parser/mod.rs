@@ -7,10 +7,10 @@ mod types;
 
 use base::{Diagnostic, Pos};
 
-use crate::MAX_DEPTH;
 use crate::ast::{Expr, ExprKind, File, Ident, NodeId};
 use crate::scanner::{Directive, Scanned};
 use crate::token::{KEYWORDS, Kind, Token};
+use crate::{MAX_COSTLY_DEPTH, MAX_DEPTH};
 
 /// Parsing stops after this many errors in a file.
 const MAX_ERRORS: usize = 100;
@@ -41,6 +41,8 @@ struct Parser {
     /// The `x.(type)` expressions that no switch has taken.
     loose_guards: Vec<Pos>,
     depth: u32,
+    /// How many loops, functions and types are open.
+    costly_depth: u32,
     /// The depth of the deepest node in the operator chain being parsed.
     deepest: u32,
 }
@@ -62,6 +64,7 @@ pub(crate) fn parse(scanned: Scanned, node_count: &mut u32, local_types: &mut u3
         in_header: false,
         loose_guards: Vec::new(),
         depth: 0,
+        costly_depth: 0,
         deepest: 0,
     };
     let file = parser.file(file);
@@ -222,8 +225,19 @@ impl Parser {
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
         self.depth += 1;
         self.deepest = self.deepest.max(self.depth);
-        let result = if self.depth > MAX_DEPTH { self.too_deep() } else { parse(self) };
+        let result = if self.depth > MAX_DEPTH { self.too_deep("code is", MAX_DEPTH) } else { parse(self) };
         self.depth -= 1;
+        result
+    }
+
+    /// Parses a loop, the body of a function, or a type.
+    fn costly<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        if self.costly_depth == MAX_COSTLY_DEPTH {
+            return self.too_deep("loops, functions and types are", MAX_COSTLY_DEPTH);
+        }
+        self.costly_depth += 1;
+        let result = parse(self);
+        self.costly_depth -= 1;
         result
     }
 
@@ -237,12 +251,12 @@ impl Parser {
 
     fn link(&mut self, pos: Pos, kind: ExprKind) -> Parse<Expr> {
         self.deepest += 1;
-        if self.deepest > MAX_DEPTH { self.too_deep() } else { Ok(self.node(pos, kind)) }
+        if self.deepest > MAX_DEPTH { self.too_deep("code is", MAX_DEPTH) } else { Ok(self.node(pos, kind)) }
     }
 
     #[cold]
-    fn too_deep<T>(&mut self) -> Parse<T> {
-        self.report(self.pos(), format!("code is nested too deeply: the limit is {MAX_DEPTH} levels"));
+    fn too_deep<T>(&mut self, subject: &str, limit: u32) -> Parse<T> {
+        self.report(self.pos(), format!("{subject} nested too deeply: the limit is {limit} levels"));
         self.seek(usize::MAX);
         Err(Failed)
     }

@@ -11,7 +11,7 @@ use crate::token::Kind;
 impl Parser {
     pub(super) fn func_body(&mut self) -> Parse<Block> {
         let (outer, errors) = (std::mem::take(&mut self.has_labels), self.errors.len());
-        let body = self.block("function signature");
+        let body = self.costly(|parser| parser.block("function signature"));
         // A statement lost to an error may have held a label or its only use.
         if let (true, Ok(body)) = (std::mem::replace(&mut self.has_labels, outer), &body)
             && self.errors.len() == errors
@@ -67,7 +67,7 @@ impl Parser {
             Kind::OpenBrace => StmtKind::Block(self.block("")?),
             Kind::Const | Kind::Var | Kind::Type => StmtKind::Decl(self.decl()?),
             Kind::If => self.if_stmt()?,
-            Kind::For => self.for_stmt()?,
+            Kind::For => self.costly(Self::for_stmt)?,
             Kind::Switch => self.switch_stmt()?,
             Kind::Select => self.select_stmt()?,
             Kind::Go => StmtKind::Go(self.delayed_call("go")?),

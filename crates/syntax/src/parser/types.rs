@@ -7,7 +7,7 @@ use crate::token::{Kind, STAR};
 
 impl Parser {
     pub(super) fn ty(&mut self) -> Parse<Expr> {
-        self.nested(Self::type_literal)
+        self.costly(|parser| parser.nested(Self::type_literal))
     }
 
     pub(super) fn optional_type(&mut self) -> Parse<Option<Expr>> {
