@@ -92,6 +92,8 @@ impl<T: Target> Emitter<'_, T> {
                 // A statement such as `break` may have no other code to hold a breakpoint.
                 T::write_padding(&mut asm.bytes, 1);
             }
+            Kind::Move if operands[0] == operands[1] => {}
+            Kind::Move => self.transfer(operands[0], operands[1]),
             Kind::NilCheck => T::emit_nil_check(asm, reg()),
             Kind::Spill(slot) => T::emit_spill(asm, reg(), scalar(slot), asm.offset_of(Area::Slot(slot))),
             Kind::Reload(slot) => T::emit_reload(asm, reg(), scalar(slot), asm.offset_of(Area::Slot(slot))),
@@ -127,7 +129,7 @@ impl<T: Target> Emitter<'_, T> {
 
 /// The first byte of a function must be its own, or `runtime.FuncForPC` would name it after what is inlined there.
 fn locate<T: Target>(asm: &mut Assembler<'_, T>, loc: Loc) {
-    if loc.frame != 0 && asm.bytes.is_empty() {
+    if loc.frame != 0 && asm.may_vanish(0..asm.bytes.len() as u32) {
         T::write_padding(&mut asm.bytes, 1);
     }
     asm.set_loc(loc);

@@ -59,6 +59,8 @@ pub enum Kind<T: Target> {
     Entry,
     /// Gives a register's contents a new name and type.
     Rename,
+    /// Copies the second register to the first, which the allocator does not try to make the same.
+    Move,
     KeepAlive,
     Statement,
     NilCheck,

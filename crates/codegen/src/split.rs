@@ -102,7 +102,7 @@ fn find_mentions<T: Target>(mir: &Mir<T>) -> (Mentions, Vec<Option<VReg>>) {
 }
 
 /// Merges new instructions into the list, and drops the removed ones.
-fn insert<T: Target>(mir: &mut Mir<T>, mut insertions: Vec<(usize, Inst<T>)>) {
+pub(crate) fn insert<T: Target>(mir: &mut Mir<T>, mut insertions: Vec<(usize, Inst<T>)>) {
     // Stores first: they free registers.
     insertions.sort_by_key(|(before, inst)| (*before, matches!(inst.kind, Kind::Reload(_))));
     let merged = Vec::with_capacity(mir.insts.len() + insertions.len());

@@ -111,6 +111,7 @@ impl<'a, T: Target> View<'a, T> {
             Kind::Removed => return None,
             Kind::Entry => format!("Entry {list}"),
             Kind::Rename => format!("Rename {list}"),
+            Kind::Move => format!("Move {list}"),
             Kind::KeepAlive => format!("KeepAlive {list}"),
             Kind::Statement => "Statement".to_owned(),
             Kind::NilCheck => format!("NilCheck {list}"),

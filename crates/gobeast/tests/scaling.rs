@@ -7,6 +7,6 @@ use support::{GOBEAST, gobeast, output, repository};
 #[test]
 fn large_functions_and_literals_compute_the_right_values() {
     let bench = repository().join("bench");
-    let table = output(gobeast(&bench).args(["run", "./scaling", "-shrink", "50", "-go", GOBEAST]));
+    let table = output(gobeast(&bench).args(["run", "./scaling", "-shrink", "8", "-go", GOBEAST]));
     assert!(table.contains("nested-closures"), "{table}");
 }

@@ -55,9 +55,15 @@ impl Dominators {
         self.parent[block]
     }
 
+    /// The places in `preorder` of the blocks that a block dominates.
+    #[inline]
+    pub(crate) fn span(&self, block: Block) -> std::ops::Range<u32> {
+        self.span[block].0..self.span[block].1
+    }
+
     /// A block dominates itself. Both must be reachable.
     #[inline]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
-        (self.span[a].0..self.span[a].1).contains(&self.span[b].0)
+        self.span(a).contains(&self.span(b).start)
     }
 }

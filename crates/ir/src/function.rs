@@ -286,20 +286,24 @@ impl Function {
         value
     }
 
+    /// As [`Function::resolve`], and spares later calls the walk.
+    #[inline]
+    pub fn resolve_and_shorten(&mut self, value: Value) -> Value {
+        shorten(&mut self.values, value)
+    }
+
     /// Makes the operands of one instruction skip copies.
     #[inline]
     pub fn resolve_args(&mut self, value: Value) {
         for index in 0..self[value].args.len() {
-            self[value].args[index] = self.resolve(self[value].args[index]);
+            self[value].args[index] = self.resolve_and_shorten(self[value].args[index]);
         }
     }
 
     /// Makes the operands of a block's exit skip copies.
     pub fn resolve_exit(&mut self, block: Block) {
         for value in self.blocks[block].exit.uses_mut() {
-            while self.values[*value].op == Op::Copy {
-                *value = self.values[*value].args[0];
-            }
+            *value = shorten(&mut self.values, *value);
         }
     }
 
@@ -333,6 +337,19 @@ impl Function {
                 .for_each(&mut visit);
         }
     }
+}
+
+/// Follows a chain of copies, and halves it on the way.
+#[inline]
+fn shorten(values: &mut PrimaryMap<Value, Inst>, mut value: Value) -> Value {
+    while values[value].op == Op::Copy {
+        let next = values[value].args[0];
+        if values[next].op == Op::Copy {
+            values[value].args[0] = values[next].args[0];
+        }
+        value = values[value].args[0];
+    }
+    value
 }
 
 impl Index<Value> for Function {

@@ -14,6 +14,8 @@ use crate::place::Place;
 /// Open-coded defers have one bit each in a byte, and are repeated at every return.
 const MAX_OPEN_DEFERS: usize = 8;
 const MAX_OPEN_CALLS: usize = 32;
+/// A record in the frame is in every stack map, so later defers get theirs from the runtime, like those in a loop.
+const MAX_FRAME_RECORDS: usize = 64;
 
 pub(crate) enum Defers {
     None,
@@ -79,6 +81,7 @@ impl<'a> Builder<'a> {
         let mut survey = Survey::default();
         survey.visit(body);
         let count = survey.defers.len();
+        survey.repeat_from(count.min(MAX_FRAME_RECORDS));
         if count == 0 && !survey.lends_frame {
             return false;
         }

@@ -51,8 +51,12 @@ pub(crate) fn function(
 
 pub(crate) fn compile(func: &Function, level: u8, position_independent: bool) -> Compiled {
     ir::verify(func, true).unwrap_or_else(|problem| panic!("{problem}\n{func}"));
-    codegen::compile(&Amd64 { level, position_independent }, func, &Options { listing: true, dwarf: true })
-        .unwrap_or_else(|problem| panic!("{problem}\n{func}"))
+    codegen::compile(
+        &Amd64 { level, position_independent },
+        func,
+        &Options { listing: true, dwarf: true, stack_hook: None },
+    )
+    .unwrap_or_else(|problem| panic!("{problem}\n{func}"))
 }
 
 /// The values of `GOAMD64` with their own instructions that this processor can run.

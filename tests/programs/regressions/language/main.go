@@ -13,5 +13,6 @@ func check(what string, ok bool) {
 func main() {
 	twinInterfaces()
 	entryPoints()
+	emptyInlinedLoop()
 	println("ok")
 }
