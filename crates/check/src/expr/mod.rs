@@ -151,7 +151,11 @@ impl<'a> Checker<'a> {
             &ExprKind::Literal(kind, text) => self.literal(expr, kind, text),
             ExprKind::Composite(literal) => self.composite(expr, literal, None),
             ExprKind::FuncLit(literal) => Ok(self.func_literal(expr, literal)),
-            ExprKind::Paren(inner) => self.any_expr(inner),
+            ExprKind::Paren(inner) => match self.any_expr(inner)? {
+                // Inference does not see through parentheses.
+                x if x.is_generic() => self.as_value_or_type(x),
+                x => Ok(x),
+            },
             ExprKind::Selector(operand, member) => self.selector(expr, operand, *member),
             ExprKind::Index(operand, indices) => self.index(expr, operand, indices),
             ExprKind::Slice(slice) => self.slice(expr, slice),

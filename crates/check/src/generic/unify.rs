@@ -97,7 +97,7 @@ impl Unifier {
     }
 
     /// Neither type is one of the parameters being inferred.
-    fn unify_types(&mut self, checker: &mut Checker<'_>, mut x: Type, mut y: Type, mode: Match) -> bool {
+    fn unify_types(&mut self, checker: &mut Checker<'_>, x: Type, y: Type, mode: Match) -> bool {
         if mode != Match::Exact {
             checker.try_complete(x);
             checker.try_complete(y);
@@ -111,10 +111,18 @@ impl Unifier {
                 }
                 (Some(iface), None) if by_methods => return self.has_methods(checker, y, iface),
                 (None, Some(iface)) if by_methods => return self.has_methods(checker, x, iface),
-                _ if is_literal(x) || is_literal(y) => (x, y) = (x.underlying(), y.underlying()),
+                // A recursive type can be unfolded forever.
+                _ if (is_literal(x) || is_literal(y)) && (x.decl().is_some() || y.decl().is_some()) => {
+                    let (x, y) = (x.underlying(), y.underlying());
+                    return self.indirectly(|unifier| unifier.unify_structures(checker, x, y, mode));
+                }
                 _ => {}
             }
         }
+        self.unify_structures(checker, x, y, mode)
+    }
+
+    fn unify_structures(&mut self, checker: &mut Checker<'_>, mut x: Type, mut y: Type, mode: Match) -> bool {
         if x == y {
             return true;
         }
