@@ -9,7 +9,7 @@
 //! and the wide store that of the last narrow one, with no check between the stores, so panics see the same memory.
 
 use base::HashMap;
-use ir::{Block, Cursor, Effect, Function, Op, Ty, Value};
+use ir::{Block, Cursor, Effect, Function, Op, SecondaryMap, Ty, Value};
 use smallvec::SmallVec;
 
 /// An address as a pointer, an optional index added to it, and a constant.
@@ -46,7 +46,7 @@ fn locate(func: &Function, access: Value) -> Location {
 }
 
 pub(crate) fn run(func: &mut Function) -> bool {
-    let mut changed = false;
+    let (mut changed, mut uses) = (false, None);
     for block in func.blocks.keys() {
         let narrow = |&&inst: &&Value| match func[inst].op {
             Op::Load { .. } => is_narrow(func[inst].ty),
@@ -54,7 +54,8 @@ pub(crate) fn run(func: &mut Function) -> bool {
             _ => false,
         };
         if func[block].insts.iter().filter(narrow).nth(1).is_some() {
-            changed |= combine_loads(func, block);
+            let uses = uses.get_or_insert_with(|| count_uses(func));
+            changed |= combine_loads(func, block, uses);
             changed |= combine_stores(func, block);
         }
     }
@@ -62,6 +63,13 @@ pub(crate) fn run(func: &mut Function) -> bool {
         func.resolve_copies();
     }
     changed
+}
+
+fn count_uses(func: &Function) -> SecondaryMap<Value, u32> {
+    let mut uses = SecondaryMap::with_capacity(func.values.len());
+    let operands = func.insts().flat_map(|inst| func[inst].args.iter().copied());
+    operands.chain(func.blocks.values().flat_map(|block| block.exit.uses())).for_each(|value| uses[value] += 1);
+    uses
 }
 
 fn is_narrow(ty: Ty) -> bool {
@@ -87,7 +95,7 @@ fn whole(pieces: &[Piece]) -> Option<(Ty, bool)> {
     (first.bytes == 1 && placed(&|offset| total - 1 - offset)).then_some((ty, true))
 }
 
-fn combine_loads(func: &mut Function, block: Block) -> bool {
+fn combine_loads(func: &mut Function, block: Block, uses: &SecondaryMap<Value, u32>) -> bool {
     // Each instruction's place, and how many writes come before it.
     let mut places = HashMap::default();
     let mut writes = 0;
@@ -103,10 +111,14 @@ fn combine_loads(func: &mut Function, block: Block) -> bool {
         }
         let (mut work, mut inner, mut pieces, mut others) = (vec![root], Vec::new(), Vec::new(), Vec::new());
         while let Some(value) = work.pop() {
-            if func[value].op == Op::Or && places.contains_key(&value) && inner.len() < 12 {
+            if value != root && uses[value] != 1 {
+                others.push(value);
+            } else if func[value].op == Op::Or && places.contains_key(&value) && inner.len() < 12 {
                 inner.push(value);
                 work.extend(&func[value].args);
-            } else if let Some(piece) = loaded_piece(func, value).filter(|piece| places.contains_key(&piece.access)) {
+            } else if let Some(piece) =
+                loaded_piece(func, value, uses).filter(|piece| places.contains_key(&piece.access))
+            {
                 pieces.push(piece);
             } else {
                 others.push(value);
@@ -156,10 +168,11 @@ fn shifted(func: &Function, value: Value, ops: &[Op]) -> (Value, i64) {
     }
 }
 
-fn loaded_piece(func: &Function, value: Value) -> Option<Piece> {
+/// A load that has another use stays, and reading its memory a second time could give another value.
+fn loaded_piece(func: &Function, value: Value, uses: &SecondaryMap<Value, u32>) -> Option<Piece> {
     let (extended, shift) = shifted(func, value, &[Op::Shl]);
     let access = *func[extended].args.first().filter(|_| func[extended].op == Op::ZeroExtend)?;
-    matches!(func[access].op, Op::Load { .. }).then(|| Piece {
+    (matches!(func[access].op, Op::Load { .. }) && uses[access] == 1 && uses[extended] == 1).then(|| Piece {
         access,
         location: locate(func, access),
         bytes: func[access].ty.bytes().into(),
