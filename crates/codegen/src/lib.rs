@@ -80,7 +80,10 @@ pub fn compile_observed(
     options: &Options,
     observer: Observer<'_>,
 ) -> Result<Compiled, String> {
-    run(target, func, options, observer).map_err(|problem| format!("{:?}: {problem}", func.sym()))
+    run(target, func, options, observer).map_err(|problem| {
+        let pos = func.frames[0].pos;
+        format!("{}:{}: {:?}: {problem}", func.file(ir::Loc { pos, frame: 0 }), pos.line, func.sym())
+    })
 }
 
 fn run<T: Target>(target: &T, func: &Function, options: &Options, observer: Observer<'_>) -> Result<Compiled, String> {

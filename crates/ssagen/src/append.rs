@@ -9,6 +9,8 @@ use crate::{Builder, Val, elem_of};
 
 /// A slice that does not escape starts in a buffer of this many bytes in the frame.
 pub(crate) const FIRST_BUFFER: u64 = 32;
+/// Each is set up on entry, and stays live until its last `append`.
+const MAX_FIRST_BUFFERS: u32 = 64;
 
 #[derive(Clone, Copy)]
 pub(crate) struct FirstBuffer {
@@ -72,7 +74,7 @@ impl<'a> Builder<'a> {
                 && !self.c.func.attrs.unoptimized
                 && self.c.ty(old[0]) == Ty::Ptr;
             let buffer =
-                may_stay_local.then(|| self.staged_buffer(&args[0]).unwrap_or_else(|| self.first_buffer(elem)));
+                may_stay_local.then(|| self.staged_buffer(&args[0]).or_else(|| self.first_buffer(elem))).flatten();
             new = self.grow(elem, &old, count, buffer, home);
             let end = self.element(elem, new[0], old[1]);
             values.iter().zip(0..).for_each(|(value, index)| self.store(elem, end, index * elem.size() as i64, value));
@@ -83,11 +85,15 @@ impl<'a> Builder<'a> {
         new
     }
 
-    pub(crate) fn first_buffer(&mut self, elem: Type) -> FirstBuffer {
+    pub(crate) fn first_buffer(&mut self, elem: Type) -> Option<FirstBuffer> {
+        if self.first_buffers == MAX_FIRST_BUFFERS {
+            return None;
+        }
+        self.first_buffers += 1;
         self.at_entry(|this| {
             let yes = this.c.bool(true);
             let scratch = this.scratch(elem.array(FIRST_BUFFER / elem.size()));
-            FirstBuffer { scratch, unused: this.var_of(yes), staging: None }
+            Some(FirstBuffer { scratch, unused: this.var_of(yes), staging: None })
         })
     }
 

@@ -1,7 +1,7 @@
 //! Declarations and assignments.
 
 use ir::Shape;
-use tree::{BinaryOp, Builtin, Expr, ExprKind, LocalId};
+use tree::{BinaryOp, Builtin, Const, Expr, ExprKind, LocalId};
 use types::{Basic, Kind, Type};
 
 use crate::place::Place;
@@ -94,6 +94,17 @@ impl<'a> Builder<'a> {
         }
 
         self.prepare(value);
+        // `s = s[:n]` changes only the length, which spares a write barrier.
+        if let ExprKind::Slice { operand, low, max: None, .. } = &value.kind
+            && low.as_ref().is_none_or(|low| matches!(low.kind, ExprKind::Const(Const::Int(0))))
+            && !in_scalars
+            && same_place(target, operand)
+            && self.map_element(target).is_none()
+            && let Place::Memory(address, offset) = self.target(target)
+        {
+            let len = self.eval(value)[1];
+            return self.store(Basic::Int.ty(), address, offset + 8, &[len]);
+        }
         if self.is_header_data(target) {
             let pointer = self.pointer_from_number(value);
             let place = self.target(target);

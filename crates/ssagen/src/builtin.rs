@@ -91,6 +91,8 @@ impl<'a> Builder<'a> {
         }
         self.prepare(operand);
         if let Some(len) = array_len(ty.pointee().unwrap_or(ty)) {
+            // It is no constant, so the operand is evaluated and may panic.
+            self.eval(operand);
             return self.c.word(len as i64);
         }
         let value = self.eval_borrowed(operand);

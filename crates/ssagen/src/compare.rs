@@ -122,9 +122,27 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn require_equal_fields(&mut self, ty: Type, x: &Place, y: &Place, differ: Block) {
+        // The bytes of strings wait until the cheaper fields are known to be equal, but not past a field that may panic.
+        let mut texts = Vec::new();
         for (index, field) in ty.fields().iter().enumerate().filter(|(_, field)| !field.ident.name.is_blank()) {
+            if matches!(field.ty.under(), Kind::Interface(_) | Kind::Struct(_) | Kind::Array(..)) {
+                self.require_equal_texts(ty, [x, y], std::mem::take(&mut texts), differ);
+            }
             let [x, y] = [x, y].map(|side| self.read(field.ty, &side.clone().field(ty, index)));
-            self.require_equal(field.ty, &x, &y, differ);
+            if field.ty.is(Basic::is_string) {
+                self.require_equal(Basic::Int.ty(), &x[1..].into(), &y[1..].into(), differ);
+                texts.push(index);
+            } else {
+                self.require_equal(field.ty, &x, &y, differ);
+            }
+        }
+        self.require_equal_texts(ty, [x, y], texts, differ);
+    }
+
+    fn require_equal_texts(&mut self, ty: Type, sides: [&Place; 2], fields: Vec<usize>, differ: Block) {
+        for index in fields {
+            let [x, y] = sides.map(|side| self.read(Basic::String.ty(), &side.clone().field(ty, index)));
+            self.require_equal(Basic::String.ty(), &x, &y, differ);
         }
     }
 

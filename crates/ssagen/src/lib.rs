@@ -87,6 +87,8 @@ struct Builder<'a> {
     /// Values computed ahead of the expression that holds them.
     hoisted: HashMap<*const tree::Expr, Val>,
     defers: defer::Defers,
+    /// How many buffers `append` has in the frame.
+    first_buffers: u32,
     staging: staging::Staging,
 }
 
@@ -107,6 +109,7 @@ impl<'a> Builder<'a> {
             labels: HashMap::default(),
             hoisted: HashMap::default(),
             defers: defer::Defers::None,
+            first_buffers: 0,
             staging: staging::Staging::default(),
         }
     }

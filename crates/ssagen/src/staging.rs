@@ -155,7 +155,7 @@ impl Builder<'_> {
                 continue;
             }
             let elem = elem_of(self.local_type(id));
-            let mut buffer = self.first_buffer(elem);
+            let Some(mut buffer) = self.first_buffer(elem) else { return };
             let ty = elem.array(FIRST_BUFFER / elem.size());
             buffer.staging =
                 Some(self.at_entry(|this| this.c.emit(Op::New { ty, origin: Origin::Frame }, Ty::Ptr, &[])));

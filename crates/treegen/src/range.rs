@@ -53,6 +53,7 @@ impl Builder<'_> {
         if let Kind::Array(_, len) = *container.kind()
             && stmt.value.as_ref().is_none_or(ast::Expr::is_blank)
             && !has_call(&operand)
+            && !matches!(ty.kind(), Kind::Param(_))
         {
             operand = self.int(len.into(), operand.pos);
         }

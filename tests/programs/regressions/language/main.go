@@ -13,6 +13,9 @@ func check(what string, ok bool) {
 func main() {
 	twinInterfaces()
 	entryPoints()
+	arrayLengths()
+	fieldOrder()
+	reslicing()
 	emptyInlinedLoop()
 	println("ok")
 }
