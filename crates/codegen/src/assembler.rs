@@ -205,17 +205,6 @@ impl<'a, T: Target> Assembler<'a, T> {
     }
 
     pub(crate) fn align(&mut self, to: u32) {
-        // The padding may turn out empty, so it must not pass for the code of a position that has no other.
-        let here = self.bytes.len() as u32;
-        while let Some(last) = self.notes.iter().rposition(|note| matches!(note.1, Note::Loc(_)))
-            && let (offset, Note::Loc(loc)) = self.notes[last]
-        {
-            if offset < here || last == 0 {
-                self.loc = loc;
-                break;
-            }
-            self.notes.remove(last);
-        }
         self.gap(Filling::Align(to));
     }
 
