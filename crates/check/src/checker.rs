@@ -117,6 +117,7 @@ type Postponed<'a> = Box<dyn FnOnce(&mut Checker<'a>) + 'a>;
 #[derive(Default)]
 pub(crate) struct Checker<'a> {
     pub(crate) files: &'a [syntax::ast::File],
+    file_table: &'a [syntax::FileName],
     pub(crate) pkg: Pkg,
     pub(crate) file_versions: Vec<GoVersion>,
     pub(crate) tables: Tables,
@@ -173,7 +174,12 @@ impl<'a> Checker<'a> {
     pub(crate) fn new(syntax: &'a syntax::Package, config: &Config<'_>) -> Self {
         let name = syntax.files.first().map(|file| file.package.name).unwrap_or_default();
         let node_count = syntax.node_count as usize;
-        let mut checker = Self { files: &syntax.files, pkg: Pkg { path: config.path, name }, ..Self::default() };
+        let mut checker = Self {
+            files: &syntax.files,
+            file_table: &syntax.file_table,
+            pkg: Pkg { path: config.path, name },
+            ..Self::default()
+        };
         checker.tables.nodes = vec![Node { ty: invalid(), mode: Mode::None, link: Link::None }; node_count];
         checker.visited = vec![false; node_count];
         checker.errors = syntax.files.iter().flat_map(|file| file.flaws.clone()).collect();
@@ -187,7 +193,7 @@ impl<'a> Checker<'a> {
         }
         if !self.errors.is_empty() {
             self.errors.sort_by_key(|error| error.pos);
-            self.errors.dedup_by_key(|error| (error.pos, error.message.clone()));
+            self.errors.dedup_by_key(|error| (error.pos, error.message.lines().next().map(str::to_owned)));
             return Err(self.errors);
         }
         let in_scope = |id: &&EntityId| self.package_scope.get(&self.entity(**id).name) == Some(id);
@@ -217,6 +223,18 @@ impl<'a> Checker<'a> {
         if self.errors.is_empty() || !message.contains(Basic::Invalid.name()) {
             self.errors.push(Diagnostic { pos: self.error_pos.unwrap_or(pos), message });
         }
+    }
+
+    /// A further line for a message, which points at another place.
+    pub(crate) fn note(&self, pos: Pos, text: impl std::fmt::Display) -> String {
+        format!("\n\t{}: {text}", syntax::describe(self.file_table, pos))
+    }
+
+    /// Reports that the scope of `id` already has `other`, of the same name.
+    pub(crate) fn report_redeclared(&mut self, id: EntityId, other: EntityId) {
+        let Entity { name, pos, .. } = *self.entity(id);
+        let note = self.note(self.entity(other).pos, format_args!("other declaration of {name}"));
+        report!(self, pos, "{name} redeclared in this block{note}");
     }
 
     pub(crate) fn has_errors(&self) -> bool {

@@ -92,9 +92,9 @@ impl<'a> Checker<'a> {
         if name.is_blank() {
             return;
         }
-        if self.env.scopes.lookup_in_block(name).is_some() {
+        if let Some(other) = self.env.scopes.lookup_in_block(name) {
             self.detail_mut(entity).used = true;
-            return report!(self, self.entity(entity).pos, "{name} redeclared in this block");
+            return self.report_redeclared(entity, other);
         }
         let scopes = &mut self.env.scopes;
         let hides = scopes.visible.insert(name, scopes.bindings.len());

@@ -51,12 +51,16 @@ impl Package {
         Ok(())
     }
 
-    /// Formats a position as `file:line:col`, leaving out an unknown column.
     pub fn describe(&self, pos: Pos) -> String {
-        let path = self.file_table.get(pos.file as usize).map_or("", |file| file.path.as_str());
-        match pos.col {
-            0 => format!("{path}:{}", pos.line),
-            col => format!("{path}:{}:{col}", pos.line),
-        }
+        describe(&self.file_table, pos)
+    }
+}
+
+/// Formats a position as `file:line:col`, leaving out an unknown column.
+pub fn describe(file_table: &[FileName], pos: Pos) -> String {
+    let path = file_table.get(pos.file as usize).map_or("", |file| file.path.as_str());
+    match pos.col {
+        0 => format!("{path}:{}", pos.line),
+        col => format!("{path}:{}:{col}", pos.line),
     }
 }

@@ -91,7 +91,7 @@ impl<'a> Checker<'a> {
             _ if !matches!(source, Source::Func(_)) && self.is_entry_point(ident) => {
                 report!(self, ident, "cannot declare {name} - must be func");
             }
-            _ if self.package_scope.contains_key(&name) => report!(self, ident, "{name} redeclared in this block"),
+            _ if let Some(&other) = self.package_scope.get(&name) => self.report_redeclared(id, other),
             _ => drop(self.package_scope.insert(name, id)),
         }
     }
@@ -104,8 +104,9 @@ impl<'a> Checker<'a> {
     fn attach_method(&mut self, id: EntityId, method: &FuncDecl) {
         let name = method.name.name;
         let Some(decl) = self.receiver_decl(method).filter(|_| !name.is_blank()) else { return };
-        if self.methods.contains_key(&(decl, name)) {
-            return report!(self, method.name, "method {}.{name} already declared", decl.name());
+        if let Some(&other) = self.methods.get(&(decl, name)) {
+            let note = self.note(self.entity(other).pos, format_args!("other declaration of {name}"));
+            return report!(self, method.name, "method {}.{name} already declared{note}", decl.name());
         }
         self.methods.insert((decl, name), id);
         self.unresolved_methods.entry(decl).or_default().push(id);

@@ -1,6 +1,6 @@
 //! Switch, type switch and select statements.
 
-use base::{HashSet, Pos};
+use base::{HashMap, Pos};
 use syntax::ast::{BinaryOp, CaseClause, Expr, ExprKind, Select, Stmt, StmtKind, Switch, TypeSwitch, UnaryOp};
 use types::{Basic, Constant, Type};
 
@@ -37,7 +37,7 @@ impl<'a> Checker<'a> {
         self.simple_stmt(&switch.init);
         self.check_case_defaults(&switch.clauses);
         let tag = switch.tag.as_ref().map(|tag| self.switch_tag(tag)).transpose();
-        let mut seen = HashSet::default();
+        let mut seen = HashMap::default();
         for (index, clause) in switch.clauses.iter().enumerate() {
             for case in &clause.cases {
                 let _ = self.value(case).and_then(|x| self.case_value(x, tag?, &mut seen));
@@ -60,7 +60,7 @@ impl<'a> Checker<'a> {
         &mut self,
         x: Operand<'a>,
         tag: Option<Operand<'a>>,
-        seen: &mut HashSet<(Type, Constant)>,
+        seen: &mut HashMap<(Type, Constant), Pos>,
     ) -> Check<()> {
         let case = x.expr;
         let ty = tag.map_or(Basic::Bool.ty(), |tag| tag.ty);
@@ -77,9 +77,14 @@ impl<'a> Checker<'a> {
         if let Mode::Constant(id) = node.mode
             && (self.constant(id).is_real() || self.constant(id).as_bytes().is_some())
             && !node.ty.is(Basic::is_complex)
-            && !seen.insert((default_type(node.ty), self.constant(id).clone()))
+            && let Some(previous) = seen.insert((default_type(node.ty), self.constant(id).clone()), case.start_pos())
         {
-            return fail!(self, case, "duplicate case {case} in expression switch");
+            return fail!(
+                self,
+                case,
+                "duplicate case {case} in expression switch{}",
+                self.note(previous, "previous case")
+            );
         }
         Ok(())
     }
@@ -88,7 +93,7 @@ impl<'a> Checker<'a> {
         self.simple_stmt(&switch.init);
         self.check_case_defaults(&switch.clauses);
         let operand = self.asserted_operand(&switch.operand);
-        let mut seen = HashSet::default();
+        let mut seen = HashMap::default();
         let mut is_used = operand.is_err();
         for clause in &switch.clauses {
             let mut ty = operand.map_or(invalid(), |x| x.ty);
@@ -121,7 +126,7 @@ impl<'a> Checker<'a> {
         &mut self,
         case: &'a Expr,
         operand: Check<Operand<'a>>,
-        seen: &mut HashSet<Option<Type>>,
+        seen: &mut HashMap<Option<Type>, Pos>,
     ) -> Option<Type> {
         let entity = case.unparen().as_ident().and_then(|ident| self.find(ident.name));
         let ty = if entity.is_some_and(|id| matches!(self.entity(id).kind, EntityKind::Nil)) {
@@ -130,8 +135,10 @@ impl<'a> Checker<'a> {
         } else {
             Some(self.var_type(case))
         };
-        if ty != Some(invalid()) && !seen.insert(ty) {
-            report!(self, case, "duplicate case {case} in type switch");
+        if ty != Some(invalid())
+            && let Some(previous) = seen.insert(ty, case.start_pos())
+        {
+            report!(self, case, "duplicate case {case} in type switch{}", self.note(previous, "previous case"));
         } else if let (Some(ty), Ok(x)) = (ty, operand)
             && let Err(cause) = self.may_hold(x.ty, ty)
         {
