@@ -51,7 +51,7 @@ impl Builder<'_> {
             _ => vec![ty],
         };
         if let Kind::Array(_, len) = *container.kind()
-            && stmt.value.as_ref().is_none_or(ast::Expr::is_blank)
+            && stmt.value.is_none()
             && !has_call(&operand)
             && !matches!(ty.kind(), Kind::Param(_))
         {

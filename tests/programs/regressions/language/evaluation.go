@@ -16,6 +16,12 @@ func arrayLengths() {
 	check("len through nil", panics(func() { _ = len(*none()) }))
 	check("cap out of range", panics(func() { _ = cap(grid[five()]) }))
 	check("len of a nil pointer", len(none()) == 2)
+	check("range with a blank value", panics(func() {
+		var rows *[2]int
+		for i, _ := range *rows {
+			grid[i][0]++
+		}
+	}))
 	check("range over a type parameter", panics(func() { visit[[4]int](nil) }))
 }
 
