@@ -62,7 +62,8 @@ func fuzz(ctx context.Context) (differing int, err error) {
 		return 0, err
 	}
 	defer os.RemoveAll(scratch)
-	c := &comparer{compiler{"go", "build"}, compiler{subject, "build"}, scratch}
+	// Without the scratch folder's name in it, gc's work is found in the build cache when seeds are run again.
+	c := &comparer{compiler{"go", "build", "-trimpath", "-ldflags=-w"}, compiler{subject, "build"}, scratch}
 	if *gcflags != "" {
 		c.subject = append(c.subject, "-gcflags="+*gcflags)
 	}
