@@ -8,7 +8,7 @@ use ir::{Bounds, Sym, Ty};
 /// An access below this address faults, and the runtime reports a nil dereference.
 const NIL_PAGE: i32 = 4096;
 
-/// In bytes. For a vector register, it matters only when the operand is in memory.
+/// In bytes. For a vector register, all sizes below `Y` mean its lower half.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Size {
     B = 1,
@@ -16,6 +16,7 @@ pub enum Size {
     D = 4,
     Q = 8,
     X = 16,
+    Y = 32,
 }
 
 impl Size {
@@ -24,6 +25,7 @@ impl Size {
             1 => Self::B,
             2 => Self::W,
             4 => Self::D,
+            32 => Self::Y,
             _ => Self::Q,
         }
     }
@@ -160,7 +162,7 @@ pub enum Arg {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Plain {
     pub mnemonic: Mnemonic,
-    pub args: [Arg; 3],
+    pub args: [Arg; 4],
     pub mem: Option<Mem<u8>>,
     pub imm: i64,
     pub locked: bool,
@@ -236,6 +238,8 @@ pub enum Inst {
     /// `(scratch, R11, the registers of the pointers)`. It is unpreemptible from here to `EndBarrier`.
     Barrier(Vec<Shaded<u8>>),
     EndBarrier,
+    /// Starts or ends the use of the upper halves of the vector registers. Ending clears them, or SSE would be slow.
+    Vectors(bool),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -290,6 +294,7 @@ impl Inst {
                 probes: fill.from.unwrap_or(fill.to).probed(),
                 ..writes
             },
+            &Self::Vectors(in_use) => Facts { vectors: Some(in_use), ..writes },
             Self::Barrier(_) => Facts { barrier: true, ..writes },
             _ => Facts::default(),
         }

@@ -109,8 +109,8 @@ impl codegen::Target for Amd64 {
         Emitter(asm).call(target, operands);
     }
 
-    fn emit_move(asm: &mut Assembler<'_, Self>, to: PReg, from: PReg) {
-        Emitter(asm).copy_register(to, from);
+    fn emit_move(asm: &mut Assembler<'_, Self>, to: PReg, from: PReg, ty: Ty) {
+        Emitter(asm).copy_register(to, from, ty);
     }
 
     fn emit_reload(asm: &mut Assembler<'_, Self>, to: PReg, ty: Ty, offset: i32) {

@@ -18,6 +18,9 @@ pub enum RemarkKind {
     Inlined {
         callee: Name,
     },
+    Devirtualized {
+        targets: String,
+    },
     /// A declared variable lives on the heap.
     MovedToHeap {
         variable: Name,

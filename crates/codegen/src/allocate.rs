@@ -94,8 +94,8 @@ impl<T: Target> regalloc2::Function for Mir<T> {
         self.vregs.len()
     }
 
-    fn spillslot_size(&self, _: RegClass) -> usize {
-        1
+    fn spillslot_size(&self, class: RegClass) -> usize {
+        if class == RegClass::Float && self.has_vectors { (ir::VECTOR_BYTES / 8) as usize } else { 1 }
     }
 
     fn is_block_cold(&self, block: Block) -> bool {

@@ -58,7 +58,7 @@ impl<T: Target> Selector<'_, T> {
                 (CallTarget::Symbol(sym), sym.abi())
             }
             Callee::Closure => (CallTarget::Closure, Abi::Internal),
-            Callee::Code => (CallTarget::Register, Abi::Internal),
+            Callee::Code | Callee::Method(..) => (CallTarget::Register, Abi::Internal),
             Callee::Helper(helper) => return Err(format!("the call of {} has not been lowered", helper.name())),
         };
         let registers = self.target.registers();

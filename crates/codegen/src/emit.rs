@@ -17,6 +17,8 @@ struct Emitter<'a, T: Target> {
     maps: &'a StackMaps,
     layout: &'a Layout,
     live_floats: HashMap<usize, PRegSet>,
+    /// For each block, whether vectors are in use at its start, or at the current instruction of the current one.
+    in_vectors: Vec<bool>,
 }
 
 pub(crate) fn emit<T: Target>(
@@ -30,7 +32,7 @@ pub(crate) fn emit<T: Target>(
 ) -> Result<Code, String> {
     let asm = Assembler::new(target, func, frame, maps.panic, mir.blocks.len());
     let live_floats = floats_live_at_barriers(mir, allocation);
-    let mut emitter = Emitter { asm, mir, allocation, maps, layout, live_floats };
+    let mut emitter = Emitter { asm, mir, allocation, maps, layout, live_floats, in_vectors: starts_in_vectors(mir) };
     T::emit_prologue(&mut emitter.asm);
     if func.sym().abi() == Abi::Stack {
         T::emit_fixed_registers(&mut emitter.asm);
@@ -53,17 +55,25 @@ impl<T: Target> Emitter<'_, T> {
         locate(&mut self.asm, self.mir.insts[self.mir.blocks[block].insts.start].loc);
         for item in self.allocation.block_insts_and_edits(self.mir, Block::new(block)) {
             match item {
-                InstOrEdit::Inst(inst) => self.inst(inst, block, next),
-                InstOrEdit::Edit(&Edit::Move { from, to }) => self.transfer(to, from),
+                InstOrEdit::Inst(inst) => {
+                    self.inst(inst, block, next);
+                    if self.mir.has_vectors
+                        && let Some(now) = self.mir.insts[inst.index()].facts().vectors
+                    {
+                        self.in_vectors[block] = now;
+                    }
+                }
+                InstOrEdit::Edit(&Edit::Move { from, to }) => self.transfer(to, from, self.in_vectors[block]),
             }
         }
     }
 
-    fn transfer(&mut self, to: Allocation, from: Allocation) {
+    fn transfer(&mut self, to: Allocation, from: Allocation, in_vectors: bool) {
         let asm = &mut self.asm;
-        let whole = |reg: PReg| if reg.class() == RegClass::Int { Ty::I64 } else { Ty::F64 };
+        let float = if in_vectors { Ty::Vector } else { Ty::F64 };
+        let whole = |reg: PReg| if reg.class() == RegClass::Int { Ty::I64 } else { float };
         match (to.as_reg(), from.as_reg(), to.as_stack().or(from.as_stack()).map(|slot| asm.offset_of_spill(slot))) {
-            (Some(to), Some(from), _) => T::emit_move(asm, to, from),
+            (Some(to), Some(from), _) => T::emit_move(asm, to, from, whole(to)),
             (Some(to), None, Some(offset)) => T::emit_reload(asm, to, whole(to), offset),
             (None, Some(from), Some(offset)) => T::emit_spill(asm, from, whole(from), offset),
             _ => asm.fail(format!("cannot move {from} to {to}")),
@@ -93,7 +103,7 @@ impl<T: Target> Emitter<'_, T> {
                 T::write_padding(&mut asm.bytes, 1);
             }
             Kind::Move if operands[0] == operands[1] => {}
-            Kind::Move => self.transfer(operands[0], operands[1]),
+            Kind::Move => self.transfer(operands[0], operands[1], self.in_vectors[block]),
             Kind::NilCheck => T::emit_nil_check(asm, reg()),
             Kind::Spill(slot) => T::emit_spill(asm, reg(), scalar(slot), asm.offset_of(Area::Slot(slot))),
             Kind::Reload(slot) => T::emit_reload(asm, reg(), scalar(slot), asm.offset_of(Area::Slot(slot))),
@@ -160,6 +170,17 @@ fn mark_inlined_calls<T: Target>(asm: &mut Assembler<'_, T>, func: &Function) {
     }
     // The runtime reports the address after such an instruction, which must be in the function too.
     T::emit_trap(asm);
+}
+
+/// The allocator's moves do not say what they move, so among vectors they all move whole registers.
+fn starts_in_vectors<T: Target>(mir: &Mir<T>) -> Vec<bool> {
+    let mut starts = vec![false; mir.blocks.len()];
+    for (index, block) in mir.blocks.iter().enumerate().filter(|_| mir.has_vectors) {
+        let at_end = mir.insts[block.insts.clone()].iter().rev().find_map(|inst| inst.facts().vectors);
+        let at_end = at_end.unwrap_or(starts[index]);
+        block.succs.iter().for_each(|succ| starts[succ.index()] = at_end);
+    }
+    starts
 }
 
 /// For each write barrier's instruction, the vector registers that are live after it.

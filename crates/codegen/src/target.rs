@@ -22,6 +22,8 @@ pub struct Facts {
     pub checks: bool,
     /// It may call the collector's write barrier, which keeps only the integer registers.
     pub barrier: bool,
+    /// From here on, vector registers are used whole, or no longer are.
+    pub vectors: Option<bool>,
 }
 
 pub trait Target: Sync + Sized {
@@ -63,7 +65,7 @@ pub trait Target: Sync + Sized {
     fn emit_fixed_registers(asm: &mut Assembler<'_, Self>);
     fn emit_call(asm: &mut Assembler<'_, Self>, target: CallTarget, operands: &[Allocation]);
     /// Like the next two, it must leave the condition flags alone.
-    fn emit_move(asm: &mut Assembler<'_, Self>, to: PReg, from: PReg);
+    fn emit_move(asm: &mut Assembler<'_, Self>, to: PReg, from: PReg, ty: Ty);
     /// From an offset to the stack pointer. Narrow integers are extended with zeros.
     fn emit_reload(asm: &mut Assembler<'_, Self>, to: PReg, ty: Ty, offset: i32);
     fn emit_spill(asm: &mut Assembler<'_, Self>, from: PReg, ty: Ty, offset: i32);

@@ -11,7 +11,7 @@ use syntax::GoVersion;
 use crate::failure::Failure;
 use crate::go_flags::GoLine;
 use crate::support::{self, GO_RELEASE};
-use crate::{bisect, compile, reports};
+use crate::{bisect, compile, link, reports};
 
 pub(crate) const USAGE: &str = "\
 gobeast is an optimizing compiler for Go 1.27 on linux/amd64.
@@ -33,7 +33,10 @@ The commands are:
 \thelp        print this text, or the go command's help for a command
 
 Flags, patterns, output and exit codes are those of the go command.
-One flag is added: -off=pass[:package|function] switches an optimization off.
+Two flags are added:
+
+\t-beast=off                     optimize each package by itself, as gc does
+\t-off=pass[:package|function]   switch one optimization off
 -gcflags=-d=ssa/help lists the passes, and the ways to watch them.
 To use gobeast from other tools, set GOFLAGS=-toolexec=gobeast.
 ";
@@ -76,12 +79,18 @@ fn build(command: &str, line: &GoLine) -> Result<(), Failure> {
         unsafe { std::env::set_var(reports::OFF, rules) };
     }
 
+    if let Some(mode) = line.values("beast").pop() {
+        link::is_beast(&mode)?;
+        // SAFETY: as above.
+        unsafe { std::env::set_var(link::BEAST, mode) };
+    }
+
     let (mut go, toolexec) = (go_command()?, toolexec_flag()?);
     if !reports::needs_supervision(command, line) {
         if matches!(command, "run" | "test") {
             reports::forbid_replay(line, &mut go);
         }
-        return Err(exec(go.arg(command).args(line.directory()).arg(toolexec).args(line.without(&["C", "off"]))));
+        return Err(exec(go.arg(command).args(line.directory()).arg(toolexec).args(line.without(&["C", "beast", "off"]))));
     }
     let start = |subcommand: &str| {
         let mut copy = Command::new(go.get_program());

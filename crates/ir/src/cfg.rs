@@ -46,6 +46,12 @@ impl Cfg {
         &self.preds[block]
     }
 
+    /// Whether an edge goes back to it.
+    #[inline]
+    pub fn is_loop_header(&self, block: Block) -> bool {
+        self.preds[block].last().is_some_and(|&last| self.rank[last] >= self.rank[block])
+    }
+
     #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.rank[block] != 0

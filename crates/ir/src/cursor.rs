@@ -237,7 +237,7 @@ impl Ty {
             Self::Ptr => UnsafePointer,
             Self::F32 => Float32,
             Self::F64 => Float64,
-            Self::Void | Self::Tuple => Invalid,
+            Self::Void | Self::Vector | Self::Tuple => Invalid,
         }
         .ty()
     }

@@ -52,6 +52,31 @@ pub struct Attrs {
     pub unoptimized: bool,
     /// Stack allocation is switched off.
     pub heap_only: bool,
+    pub promise: Promise,
+}
+
+/// What is known of a function's first result, if that is an `I64`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Promise {
+    pub min: i64,
+    pub max: i64,
+    /// Bit `i` is set if it is less than, or at most, parameter `i`.
+    pub below: u16,
+    pub at_most: u16,
+}
+
+impl Default for Promise {
+    fn default() -> Self {
+        Self { min: i64::MIN, max: i64::MAX, below: 0, at_most: 0 }
+    }
+}
+
+impl Promise {
+    /// What holds of a result that keeps one promise or the other.
+    pub fn either(self, other: Self) -> Self {
+        let (below, at_most) = (self.below & other.below, self.at_most & other.at_most);
+        Self { min: self.min.min(other.min), max: self.max.max(other.max), below, at_most }
+    }
 }
 
 /// A function as tracebacks show it.
@@ -93,6 +118,8 @@ pub struct BlockData {
     pub exit: Exit,
     /// Known to run rarely. See [`crate::Loops::frequencies`] for what follows from it.
     pub cold: bool,
+    /// The header of a loop that is not worth another form: it is vectorized, or does what a faster one has left.
+    pub settled: bool,
 }
 
 /// How a block ends.
@@ -244,6 +271,19 @@ impl Function {
         (address, offset)
     }
 
+    /// Splits an integer into a value and a constant that is added to it.
+    #[inline]
+    pub fn without_addend(&self, value: Value) -> (Value, i64) {
+        match (self[value].op, &self[value].args[..]) {
+            (Op::Add, &[base, addend])
+                if let (Some(addend), true) = (self.as_const(addend), self[value].ty.is_int()) =>
+            {
+                (base, addend)
+            }
+            _ => (value, 0),
+        }
+    }
+
     /// The value that an address is derived from by any offsets, and so the object that it points into.
     #[inline]
     pub fn root(&self, mut address: Value) -> Value {
@@ -315,6 +355,21 @@ impl Function {
             insts.iter().for_each(|&inst| self.resolve_args(inst));
             self[block].insts = insts;
             self.resolve_exit(block);
+        }
+    }
+
+    /// Replaces each operand of each instruction and exit.
+    pub fn rewrite_uses(&mut self, mut replacement: impl FnMut(&mut Self, Block, Value) -> Value) {
+        for block in self.blocks.keys() {
+            for place in 0..self[block].insts.len() {
+                let inst = self[block].insts[place];
+                for index in 0..self[inst].args.len() {
+                    self[inst].args[index] = replacement(self, block, self[inst].args[index]);
+                }
+            }
+            let mut exit = std::mem::take(&mut self[block].exit);
+            exit.uses_mut().for_each(|value| *value = replacement(self, block, *value));
+            self[block].exit = exit;
         }
     }
 

@@ -21,6 +21,7 @@ mod op;
 mod shape;
 mod symbol;
 mod variables;
+mod vector;
 mod verify;
 
 pub use cfg::Cfg;
@@ -36,4 +37,5 @@ pub use op::*;
 pub use shape::{Scalar, Shape};
 pub use symbol::*;
 pub use variables::{Var, Variables};
+pub use vector::{VECTOR_BYTES, VectorOp};
 pub use verify::verify;

@@ -3,7 +3,7 @@
 use base::Name;
 use types::Type;
 
-use crate::{Helper, Sym};
+use crate::{Helper, Sym, VectorOp};
 
 /// The type of an SSA value. A boolean is an `I8` that is 0 or 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,6 +20,8 @@ pub enum Ty {
     Ptr,
     F32,
     F64,
+    /// See [`VectorOp`].
+    Vector,
     /// Several results, each read by an [`Op::Result`].
     Tuple,
 }
@@ -42,6 +44,7 @@ impl Ty {
             Self::I16 => 2,
             Self::I32 | Self::F32 => 4,
             Self::I64 | Self::Ptr | Self::F64 => 8,
+            Self::Vector => crate::VECTOR_BYTES,
         }
     }
 
@@ -158,6 +161,8 @@ pub enum Callee {
     KnownClosure(Sym),
     /// The first operand is the address of the code.
     Code,
+    /// As `Code`, for the method of an interface that has this number. High-level.
+    Method(Type, u16),
     /// A function of the runtime whose effects are known. High-level.
     Helper(Helper),
     /// As `Static`, for a declaration that promises to keep none of its arguments. High-level.
@@ -246,6 +251,9 @@ pub enum Op {
     Round(Rounding),
     /// `a * b + c`, rounded once. The processor is known to have the instruction.
     FusedMulAdd,
+
+    /// With the type of the result's lanes, or of the operands' for a comparison or a store.
+    Vector(VectorOp, Ty),
 
     /// Of two operands of one type, to a boolean.
     Cmp(Cond),
@@ -344,7 +352,8 @@ pub enum Op {
     },
     /// `(scalars of the value)`: the address of an immutable copy, for an interface. High-level.
     Box(Type),
-    /// `(length, capacity)`: the zeroed array of a new slice of this element type, after checking both. High-level.
+    /// `(length, capacity)`: the zeroed array of a new slice of this element type, after checking both. A third operand
+    /// is a constant that the capacity does not exceed. High-level.
     MakeSlice(Type),
     /// Zeroed memory in the frame if escape analysis allows, else nil. High-level.
     Scratch(Type),
@@ -364,6 +373,11 @@ pub enum Op {
     Assume,
     /// `(float)`: the same number, which a conversion has rounded, so that no later sum is fused with it. High-level.
     Rounded,
+}
+
+/// A closure is the address of its code, then one word for each capture.
+pub fn capture_offset(index: usize) -> i32 {
+    (types::PTR_SIZE as usize * (1 + index)) as i32
 }
 
 /// The most pointers in a lowered `Move` or `Zero` that has a write barrier.
@@ -391,7 +405,10 @@ impl Op {
     pub fn effect(self) -> Effect {
         use Op::*;
         match self {
-            Div
+            Vector(VectorOp::Enter | VectorOp::Leave | VectorOp::Store(_), _) => Effect::Writes,
+            Vector(VectorOp::Load(_), _) => Effect::Reads,
+            Vector(..)
+            | Div
             | UDiv
             | Rem
             | URem
@@ -444,8 +461,13 @@ impl Op {
                 | Escape { .. }
                 | Assume
                 | Rounded
-                | Call { callee: Callee::Helper(_) | Callee::Borrowing(_), .. }
+                | Call { callee: Callee::Helper(_) | Callee::Borrowing(_) | Callee::Method(..), .. }
         )
+    }
+
+    #[inline]
+    pub fn is_indirect_call(self) -> bool {
+        matches!(self, Self::Call { callee: Callee::Closure | Callee::Code | Callee::Method(..), .. })
     }
 
     /// Whether it belongs to no block, and so is available everywhere.

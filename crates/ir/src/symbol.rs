@@ -38,6 +38,12 @@ pub enum SymKind {
         args: Vec<Type>,
         index: u32,
     },
+    /// A copy of a function for some of its parameters, by number. Each is known to be the address of a symbol, or if
+    /// that is code, a closure of it.
+    Specialized {
+        of: Sym,
+        known: Box<[(u8, Sym)]>,
+    },
     /// A method of `receiver` that is promoted, needs a dereference, or belongs to an interface.
     MethodWrapper {
         name: Name,
@@ -131,8 +137,19 @@ impl Sym {
         use SymKind::*;
         matches!(
             self.kind(),
-            Func { .. } | MethodWrapper { .. } | BoundMethod { .. } | AbiBridge { .. } | Equal(_) | Hash(_)
+            Func { .. }
+                | Specialized { .. }
+                | MethodWrapper { .. }
+                | BoundMethod { .. }
+                | AbiBridge { .. }
+                | Equal(_)
+                | Hash(_)
         )
+    }
+
+    /// The function that this is a copy of, or else itself.
+    pub fn origin(self) -> Self {
+        if let SymKind::Specialized { of, .. } = self.kind() { *of } else { self }
     }
 
     pub fn abi(self) -> Abi {
@@ -158,6 +175,7 @@ impl Sym {
             | SymKind::Extern { name, .. }
             | SymKind::Global { name, .. } => return *name,
             SymKind::AbiBridge { target, .. } => return target.name(),
+            SymKind::Specialized { of, known } => format!("{of:?}·{}", &digest(format!("{known:?}").as_bytes())[..12]),
             SymKind::Equal(ty) => format!("type:.eq.{}", link(ty)),
             SymKind::Hash(ty) => format!("type:.hash.{}", link(ty)),
             SymKind::Descriptor(ty) => format!("type:{}", link(ty)),

@@ -89,7 +89,8 @@ fn is_well_typed(op: Op, ty: Ty, args: &[Ty]) -> bool {
         Store { barrier, .. } => address(0) && matches!(*args, [_, value] if !barrier || value == Ty::Ptr),
         Move { .. } => address(0) && address(1),
         Atomic(_) => address(0),
-        BoundsCheck { .. } | MakeSlice(_) => args == [Ty::I64, Ty::I64],
+        BoundsCheck { .. } => args == [Ty::I64; 2],
+        MakeSlice(_) => args == [Ty::I64; 2] || args == [Ty::I64; 3],
         PanicIf(_) => args == [Ty::I8],
         Call { callee, sig } => sig.signature().is_some_and(|sig| {
             args.get(callee.leading_operands()..).is_some_and(|args| passes(args, &Shape::value_types(&sig.params)))

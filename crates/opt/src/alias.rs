@@ -5,10 +5,16 @@
 
 use ir::{Callee, Cfg, ExitKind, Function, Op, SecondaryMap, SymKind, Ty, Value};
 
-/// `size` bytes at `offset` from the address `base`.
+use crate::Program;
+
+/// Constants beyond this are not taken apart, so that sums of offsets stay exact.
+const NEAR: i64 = 1 << 24;
+
+/// `size` bytes at `offset` from the address `base`, plus a multiple of an index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Region {
     pub base: Value,
+    pub index: Option<(Value, i64)>,
     pub offset: i64,
     pub size: i64,
     /// The value that `base` is derived from.
@@ -18,9 +24,32 @@ pub(crate) struct Region {
 }
 
 impl Region {
-    fn new(func: &Function, address: Value, offset: i32, size: u64, ty: Ty) -> Self {
-        let (base, start) = func.base_and_offset(address);
-        Self { base, offset: start.saturating_add(offset.into()), size: size as i64, root: func.root(base), ty }
+    pub(crate) fn new(func: &Function, address: Value, offset: i32, size: u64, ty: Ty) -> Self {
+        let (mut base, start) = func.base_and_offset(address);
+        let (mut offset, mut index) = (start.saturating_add(offset.into()), None);
+        if let (Op::PtrAdd, &[pointer, step]) = (func[base].op, &func[base].args[..]) {
+            let (counter, scale) = match (func[step].op, func[step].args.get(1).and_then(|&by| func.as_const(by))) {
+                (Op::Shl, Some(count @ 0..24)) => (func[step].args[0], 1 << count),
+                (Op::Mul, Some(factor @ 0..NEAR)) => (func[step].args[0], factor),
+                _ => (step, 1),
+            };
+            let ((counter, addend), (pointer, start)) = (func.without_addend(counter), func.base_and_offset(pointer));
+            if [addend, start].iter().all(|part| (-NEAR..NEAR).contains(part)) {
+                (base, index, offset) =
+                    (pointer, Some((counter, scale)), offset.saturating_add(start + addend * scale));
+            }
+        }
+        Self { base, index, offset, size: size as i64, root: func.root(base), ty }
+    }
+
+    /// Whether the two offsets count from one address.
+    pub(crate) fn shares_base(&self, other: &Self) -> bool {
+        (self.base, self.index) == (other.base, other.index)
+    }
+
+    /// Whether the offset counts from the start of the object.
+    pub(crate) fn is_fixed(&self) -> bool {
+        self.base == self.root && self.index.is_none()
     }
 
     /// What a `Load` or a `Move` reads.
@@ -51,7 +80,7 @@ impl Region {
     }
 
     pub(crate) fn contains(&self, other: &Self) -> bool {
-        self.base == other.base && self.offset <= other.offset && other.end() <= self.end()
+        self.shares_base(other) && self.offset <= other.offset && other.end() <= self.end()
     }
 }
 
@@ -59,11 +88,14 @@ pub(crate) fn is_allocation(op: Op) -> bool {
     matches!(op, Op::New { .. } | Op::Slot { .. } | Op::Box(_) | Op::MakeSlice(_) | Op::MakeClosure { .. })
 }
 
-/// Whether an instruction may read or write any memory that others can reach, or synchronize with them.
-pub(crate) fn is_opaque(func: &Function, op: Op) -> bool {
+/// Whether an instruction may write any memory that others can reach, or synchronize with them.
+pub(crate) fn is_opaque(func: &Function, program: &dyn Program, op: Op) -> bool {
     match op {
         // In the runtime, the allocator's own state is what the code is about.
         Op::Call { callee: Callee::Helper(helper), .. } => !helper.only_reads() || func.attrs.runtime,
+        Op::Call { callee: Callee::Static(sym) | Callee::Borrowing(sym), .. } => {
+            func.attrs.runtime || !program.summary(sym).only_reads
+        }
         Op::Call { .. } | Op::Atomic(_) => true,
         Op::New { origin: ir::Origin::Expression, .. } | Op::Box(_) | Op::MakeSlice(_) => func.attrs.runtime,
         _ => false,
@@ -109,7 +141,7 @@ impl Aliases {
     }
 
     pub(crate) fn may_overlap(&self, func: &Function, a: &Region, b: &Region) -> bool {
-        if a.base == b.base {
+        if a.shares_base(b) {
             return a.offset < b.end() && b.offset < a.end();
         }
         // The collector would not survive a pointer being overwritten in part, or by a float.
@@ -134,4 +166,20 @@ impl Aliases {
             _ => false,
         }
     }
+}
+
+/// Whether a function leaves alone all memory that existed before it was called, and does not synchronize.
+pub fn only_reads(func: &Function, program: &dyn Program) -> bool {
+    let is_own = |root: Value| is_allocation(func[root].op) || func.is_in_frame(root);
+    let cfg = Cfg::new(func);
+    // What comes before a panic does not matter to code that runs only after a return.
+    let blocks = cfg.order.iter().filter(|&&block| func[block].exit.kind != ExitKind::Unreachable);
+    func[Function::ENTRY].exit.kind != ExitKind::Recoverable
+        && blocks.flat_map(|&block| &func[block].insts).all(|&inst| {
+            match (func[inst].op, Region::written_by(func, inst)) {
+                (_, Some(written)) => is_own(written.root),
+                (Op::Call { callee: Callee::Static(sym), .. }, _) if sym == func.sym() => true,
+                (op, _) => !is_opaque(func, program, op),
+            }
+        })
 }

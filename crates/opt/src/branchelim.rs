@@ -32,7 +32,7 @@ pub(crate) fn run(func: &mut Function) -> bool {
         let suits = |at: usize| {
             let param = func[then.to].params[at];
             let is_flag = [&then, &other].iter().all(|edge| matches!(func.as_const(edge.args[at]), Some(0 | 1)));
-            !func[param].ty.is_float() && (is_flag || (func[param].ty != Ty::I8 && !feeds_load[param]))
+            !func[param].ty.is_float() && (is_flag || !feeds_load[param])
         };
         if differing().count() > MAX_SELECTS || !differing().all(suits) {
             continue;
@@ -45,6 +45,7 @@ pub(crate) fn run(func: &mut Function) -> bool {
         for at in differing() {
             let select =
                 func.make(Op::Select, func[then.args[at]].ty, &[exit.args[0], then.args[at], other.args[at]], exit.loc);
+            func.explain(select, |_| "a choice in place of a branch".to_owned());
             func[block].insts.push(select);
             joined.args[at] = select;
         }

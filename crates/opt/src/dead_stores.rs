@@ -1,10 +1,10 @@
-//! Removes the writes that a later write in the same block replaces before anything can see them.
+//! Removes the writes that a later write replaces, on every path, before anything can see them.
 //!
 //! A panic lets deferred functions see memory, so a check or an access that may fault keeps the writes before it, but
 //! for those to this frame when it has no deferred calls. A call keeps them all: even where it cannot read a slot, the
 //! collector may.
 
-use ir::{Cfg, Effect, ExitKind, Function, Op, Shape, Value};
+use ir::{Block, Cfg, Effect, ExitKind, Function, Op, SecondaryMap, Shape, Value};
 
 use crate::alias::{Aliases, Region};
 
@@ -16,15 +16,19 @@ pub(crate) fn run(func: &mut Function) -> bool {
     let recovers = func[Function::ENTRY].exit.kind == ExitKind::Recoverable;
     let in_frame = |func: &Function, region: &Region| matches!(func[region.root].op, Op::Slot { pinned: false, .. });
     let mut changed = false;
-    let mut overwritten = Vec::<Region>::new();
-    for &block in &cfg.order {
-        overwritten.clear();
+    // A loop's header is still empty when its back edge asks.
+    let mut on_entry = SecondaryMap::<Block, Vec<Region>>::new();
+    for &block in cfg.order.iter().rev() {
+        let mut successors = func[block].exit.successors();
+        let mut overwritten = successors.next().map(|first| on_entry[first].clone()).unwrap_or_default();
+        successors.for_each(|other| overwritten.retain(|region| on_entry[other].contains(region)));
         let mut insts = std::mem::take(&mut func[block].insts);
         insts.reverse();
         insts.retain(|&inst| {
             let (read, written) = (Region::read_by(func, inst), Region::written_by(func, inst));
             if let Some(written) = written {
                 if is_covered(func, inst, &written, &overwritten) {
+                    func.explain(inst, |_| "overwritten before it is read".to_owned());
                     changed = true;
                     return false;
                 }
@@ -49,6 +53,7 @@ pub(crate) fn run(func: &mut Function) -> bool {
         });
         insts.reverse();
         func[block].insts = insts;
+        on_entry[block] = overwritten;
     }
     changed
 }

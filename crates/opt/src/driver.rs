@@ -15,7 +15,13 @@ impl Pass {
 /// Offers each pass that is due to `apply`, which runs it or not and gives its answer.
 pub fn schedule(steps: &[Step], func: &mut Function, apply: &mut impl FnMut(&'static Pass, &mut Function) -> bool) {
     for step in steps {
-        let (Run(pass) | Then(pass, _)) = step;
+        let pass = match step {
+            Run(pass) | Then(pass, _) => pass,
+            Step::All(steps) => {
+                schedule(steps, func, apply);
+                continue;
+            }
+        };
         if (pass.required || !func.attrs.unoptimized)
             && apply(pass, func)
             && let Then(_, follow_up) = step

@@ -8,24 +8,62 @@ mod deadcode;
 mod driver;
 mod fuse;
 mod loads;
+mod loops;
 mod memcombine;
 mod motion;
+mod nilcheck;
 mod params;
 mod prove;
+mod range_test;
 mod rewrite;
+mod sccp;
+mod sink;
 mod sroa;
 mod thread;
 mod writebarrier;
 
-use ir::{Function, Op, Sym, Ty};
+use ir::{Function, Op, Promise, Sym, Ty};
 
+pub use alias::only_reads;
 pub use driver::*;
+pub use prove::missing_facts;
 
 /// What a pass may know about the rest of the program.
-pub trait Program: Sync {
+pub trait Program {
     /// The constant at an offset in an itab or a type descriptor.
-    fn read_metadata(&self, sym: Sym, offset: i64, ty: Ty) -> Option<Op>;
+    fn read_metadata(&self, _: Sym, _offset: i64, _: Ty) -> Option<Op> {
+        None
+    }
+
+    fn summary(&self, _callee: Sym) -> Summary {
+        Summary::default()
+    }
+
+    fn vectors(&self) -> Vectors {
+        Vectors::Always
+    }
 }
+
+/// What a caller may rely on.
+#[derive(Clone, Copy, Default)]
+pub struct Summary {
+    /// See [`only_reads`].
+    pub only_reads: bool,
+    pub promise: Promise,
+}
+
+/// When the processor has the vector operations.
+#[derive(Clone, Copy)]
+pub enum Vectors {
+    Always,
+    /// If the byte at this offset in a variable is set.
+    IfSet(Sym, i32),
+}
+
+/// A program of which nothing is known.
+pub struct Alone;
+
+impl Program for Alone {}
 
 pub struct Pass {
     pub name: &'static str,
@@ -39,6 +77,7 @@ pub enum Step {
     Run(&'static Pass),
     /// Runs the steps only if the pass reports a change.
     Then(&'static Pass, &'static [Step]),
+    All(&'static [Step]),
 }
 
 macro_rules! passes {
@@ -57,8 +96,16 @@ passes! {
     THREAD "jump threading" false |func, _| thread::run(func);
     ASSERTIONS "known assertions" false |func, _| assertions::run(func);
     SROA "sroa" false |func, _| sroa::run(func);
-    LOADS "load elim" false |func, _| loads::run(func);
-    PROVE "prove" false |func, _| prove::run(func);
+    CSE "generic cse" false loads::run;
+    SCCP "sccp" false |func, _| sccp::run(func);
+    UNROLL_FULLY "unroll constant" false |func, _| loops::unroll::fully(func);
+    PROVE "prove" false prove::run;
+    NILCHECKELIM "nilcheckelim" false |func, _| nilcheck::run(func);
+    SINK "sink allocations" false |func, _| sink::run(func);
+    RANGE_TEST "range test" false |func, _| range_test::run(func);
+    VERSION "loop versioning" false |func, _| loops::version::run(func);
+    VECTORIZE "vectorize" false loops::vectorize::run;
+    UNROLL "unroll" false |func, _| loops::unroll::partly(func);
     BRANCHELIM "branchelim" false |func, _| branchelim::run(func);
     MEMCOMBINE "memcombine" false |func, _| memcombine::run(func);
     DSE "dse" false |func, _| dead_stores::run(func);
@@ -67,7 +114,7 @@ passes! {
     WRITEBARRIER "writebarrier" true |func, _| writebarrier::run(func);
 }
 
-use Step::{Run, Then};
+use Step::{All, Run, Then};
 
 /// What follows a pass that has changed values or branches.
 const TIDY: &[Step] = &[Run(PHIELIM), Then(OPT, &[Run(FUSE), Run(PHIELIM), Run(OPT)]), Run(DEADCODE), Run(FUSE)];
@@ -85,20 +132,32 @@ pub const SIMPLIFY: &[Step] = &[
 ];
 
 /// Runs once inlining into a function is done, before escape analysis and before it is inlined in its turn.
-pub const OPTIMIZE: &[Step] =
-    &[Then(LOADS, &[Run(PHIELIM), Run(OPT), Run(DEADCODE), Then(SROA, TIDY)]), Then(PROVE, TIDY), Then(THREAD, TIDY)];
-
-/// Runs on a lowered function.
-pub const FINISH: &[Step] = &[
-    Run(PHIELIM),
-    Then(LATE_OPT, &[Run(FUSE), Run(PHIELIM), Run(LATE_OPT)]),
-    Run(DEADCODE),
-    Run(FUSE),
+pub const OPTIMIZE: &[Step] = &[
+    Then(UNROLL_FULLY, &[All(TIDY), Then(UNROLL_FULLY, TIDY), Then(SROA, TIDY)]),
+    Then(CSE, &[All(TIDY), Then(SROA, TIDY)]),
+    Then(SCCP, TIDY),
+    Run(NILCHECKELIM),
+    Then(PROVE, TIDY),
     Then(THREAD, TIDY),
-    Then(BRANCHELIM, &[Run(FUSE), Run(LATE_OPT), Run(DEADCODE)]),
+    Run(SINK),
+];
+
+const LATE_TIDY: &[Step] =
+    &[Run(PHIELIM), Then(LATE_OPT, &[Run(FUSE), Run(PHIELIM), Run(LATE_OPT)]), Run(DEADCODE), Run(FUSE)];
+const CONVERT_BRANCHES: &[Step] = &[Run(FUSE), Run(LATE_OPT), Run(DEADCODE)];
+
+/// Runs on a lowered function. Only passes that know no memory come after `vectorize`.
+pub const FINISH: &[Step] = &[
+    All(LATE_TIDY),
+    Then(THREAD, LATE_TIDY),
+    Then(RANGE_TEST, CONVERT_BRANCHES),
+    Then(BRANCHELIM, &[All(CONVERT_BRANCHES), Then(BRANCHELIM, CONVERT_BRANCHES)]),
+    Then(VERSION, &[All(LATE_TIDY), Then(BRANCHELIM, CONVERT_BRANCHES)]),
     Then(MEMCOMBINE, &[Run(LATE_OPT), Run(DEADCODE)]),
     Then(DSE, &[Run(DEADCODE)]),
     Run(WRITEBARRIER),
+    Then(VECTORIZE, LATE_TIDY),
+    Then(UNROLL, LATE_TIDY),
     Run(TIGHTEN),
     Run(LICM),
 ];

@@ -1,9 +1,11 @@
 //! Moves arithmetic to where it runs least: down to the branch that needs it, and up out of loops.
 
-use ir::{Block, Cfg, Dominators, Edge, Effect, Exit, ExitKind, Function, Loops, Op, SecondaryMap, Ty, Value};
+use ir::{Block, Cfg, Dominators, Effect, Function, Loops, Op, SecondaryMap, Ty, Value};
 
-/// Each hoisted value takes a register for the whole loop.
-const MAX_HOISTED: usize = 6;
+use crate::loops::block_on_edge;
+
+/// Each hoisted value takes a register, or a slot, for the whole loop.
+const MAX_HOISTED: usize = 24;
 
 /// Moves each value down to the nearest block that dominates its uses, without entering a loop.
 pub(crate) fn sink(func: &mut Function) -> bool {
@@ -65,7 +67,7 @@ fn can_sink(func: &Function, value: Value) -> bool {
 /// Moves invariant arithmetic out of the innermost loops that make no calls on their usual path.
 pub(crate) fn hoist(func: &mut Function) -> bool {
     let cfg = Cfg::new(func);
-    if !cfg.order.iter().any(|&block| cfg.preds(block).iter().any(|&pred| cfg.rank(pred) >= cfg.rank(block))) {
+    if !cfg.order.iter().any(|&block| cfg.is_loop_header(block)) {
         return false;
     }
     let dom = Dominators::new(&cfg);
@@ -114,16 +116,4 @@ pub(crate) fn hoist(func: &mut Function) -> bool {
         }
     }
     false
-}
-
-/// A block that runs exactly when the one edge from `from` to `to` is taken.
-fn block_on_edge(func: &mut Function, from: Block, to: Block) -> Block {
-    if func[from].exit.kind == ExitKind::Jump {
-        return from;
-    }
-    let (between, loc) = (func.new_block(), func[from].exit.loc);
-    if let Some(edge) = func[from].exit.edges.iter_mut().find(|edge| edge.to == to) {
-        func[between].exit = Exit::jump(std::mem::replace(edge, Edge::new(between, &[])), loc);
-    }
-    between
 }

@@ -23,7 +23,7 @@ struct Object {
 impl Object {
     /// The scalars that a region covers, if it covers each of them wholly.
     fn covered(&self, region: &Region) -> Option<std::ops::Range<usize>> {
-        let leaves = self.leaves.as_ref().filter(|_| region.base == region.root)?;
+        let leaves = self.leaves.as_ref().filter(|_| region.is_fixed())?;
         let end_of = |leaf: &Scalar| i64::from(leaf.offset + leaf.ty.bytes());
         let range = leaves.partition_point(|leaf| end_of(leaf) <= region.offset)
             ..leaves.partition_point(|leaf| i64::from(leaf.offset) < region.end());
@@ -114,6 +114,7 @@ fn replace(c: &mut Cursor<'_>, objects: &mut HashMap<Value, Object>, vars: &mut 
     match op {
         Op::New { .. } => {
             let Some(object) = objects.get_mut(&inst) else { return false };
+            c.func.explain(inst, |_| if object.observed { "split into scalars" } else { "never read" }.to_owned());
             for leaf in object.leaves.iter().flatten() {
                 let (var, zero) = (vars.declare(leaf.ty), c.int(leaf.ty, 0));
                 vars.set(c.block, var, zero);

@@ -27,7 +27,7 @@ pub(crate) fn run(func: &mut Function) -> bool {
     let mut threaded = SecondaryMap::<Block, bool>::new();
     for &block in &cfg.order {
         let preds = cfg.preds(block);
-        if !is_candidate(func, block) || preds.iter().any(|&pred| cfg.rank(pred) >= cfg.rank(block)) {
+        if !is_candidate(func, block) || cfg.is_loop_header(block) {
             continue;
         }
         for pred in preds.chunk_by(|a, b| a == b).map(|same| same[0]) {
@@ -44,6 +44,7 @@ pub(crate) fn run(func: &mut Function) -> bool {
                         split[value] = Some((block, var));
                     }
                 }
+                func.explain(func[block].exit.args[0], |_| format!("known on the edge from {pred}"));
                 copies.push(copy_onto_edge(func, pred, index, usize::from(!taken)));
             }
         }
@@ -60,22 +61,10 @@ pub(crate) fn run(func: &mut Function) -> bool {
             }
         }
     }
-    for block in func.blocks.keys() {
-        let mut current = |func: &mut Function, value: Value| match split[value] {
-            Some((home, var)) if home != block => vars.get(func, block, var),
-            _ => value,
-        };
-        for place in 0..func[block].insts.len() {
-            let inst = func[block].insts[place];
-            for index in 0..func[inst].args.len() {
-                let arg = func[inst].args[index];
-                func[inst].args[index] = current(func, arg);
-            }
-        }
-        let mut exit = std::mem::take(&mut func[block].exit);
-        exit.uses_mut().for_each(|value| *value = current(func, *value));
-        func[block].exit = exit;
-    }
+    func.rewrite_uses(|func, block, value| match split[value] {
+        Some((home, var)) if home != block => vars.get(func, block, var),
+        _ => value,
+    });
     vars.finish(func);
     true
 }

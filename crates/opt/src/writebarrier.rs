@@ -25,7 +25,8 @@ pub(crate) fn run(func: &mut Function) -> bool {
                 }
                 continue;
             };
-            fresh = fresh.filter(|&object| object == region.base && written.len() < MAX_TRACKED_WRITES);
+            fresh = fresh
+                .filter(|&object| object == region.base && region.is_fixed() && written.len() < MAX_TRACKED_WRITES);
             let was_nil =
                 fresh.is_some() && written.iter().all(|old| old.end() <= region.offset || region.end() <= old.offset);
             written.extend(fresh.map(|_| region));

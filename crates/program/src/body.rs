@@ -4,7 +4,7 @@
 use std::sync::OnceLock;
 
 use base::{HashSet, Stamp};
-use ir::{Function, Sym, SymKind};
+use ir::{Function, Op, Sym, SymKind, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::{Node, Program, inline, reach};
@@ -14,6 +14,9 @@ use crate::{Node, Program, inline, reach};
 pub(crate) struct Outline {
     /// What it refers to, each once.
     pub symbols: Vec<Sym>,
+    /// The variables that it does more with than read.
+    pub written: Vec<Sym>,
+    pub sig: types::Type,
     pub traits: inline::Traits,
 }
 
@@ -21,7 +24,25 @@ impl Outline {
     pub(crate) fn new(program: &Program<'_>, func: &Function) -> Self {
         let (mut symbols, mut seen) = (Vec::new(), HashSet::default());
         func.for_each_symbol(|sym| symbols.extend(seen.insert(sym).then_some(sym)));
-        Self { symbols, traits: inline::Traits::new(program, func) }
+        let read_only = |inst: Value| match func[inst].op {
+            Op::Load { .. } | Op::PtrAdd | Op::NilCheck => Some(0),
+            Op::Move { .. } => Some(1),
+            _ => None,
+        };
+        let operands = func.insts().flat_map(|inst| {
+            func[inst]
+                .args
+                .iter()
+                .zip(0..)
+                .filter(move |(_, place)| read_only(inst) != Some(*place))
+                .map(|(&arg, _)| arg)
+        });
+        let variable = |value: Value| {
+            func[func.root(value)].op.symbol().filter(|sym| matches!(sym.kind(), SymKind::Global { .. }))
+        };
+        let uses = operands.chain(func.blocks.values().flat_map(|block| block.exit.uses()));
+        let written = uses.filter_map(variable).filter(|sym| seen.remove(sym)).collect();
+        Self { symbols, written, sig: func.sig, traits: inline::Traits::new(program, func) }
     }
 
     /// The functions that it calls or takes the address of.
@@ -43,7 +64,7 @@ impl Program<'_> {
     pub(crate) fn instructions<'a>(&self, node: &Node, body: &'a Body) -> &'a Function {
         body.func.get_or_init(|| match std::ptr::eq(body, &node.built) {
             true => reach::build(self, node.sym).0,
-            false => inline::optimize(self, node).0,
+            false => inline::optimize(self, node),
         })
     }
 

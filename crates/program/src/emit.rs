@@ -32,11 +32,22 @@ struct Emitted {
     table_data: Vec<Symbol>,
 }
 
-pub(crate) fn run(program: &mut Program<'_>, roots: &[Sym]) -> Result<(Vec<Symbol>, Binary), String> {
+pub(crate) fn run(
+    program: &mut Program<'_>,
+    roots: &[Sym],
+    foreseen: Vec<Sym>,
+) -> Result<(Vec<Symbol>, Binary), String> {
     let world = program.world;
     let tasks = data::init_tasks(world);
     let mut work: Vec<_> = roots.iter().chain(&tasks.references).copied().collect();
-    program.analyze(work.iter().copied().chain(rt::entry_points().map(|name| world.runtime_func(&name))).collect());
+    for &root in roots {
+        if let SymKind::Global { decl, .. } = *root.kind() {
+            program.census.note_write(root);
+            program.census.expose(vec![world.var_type(decl)]);
+        }
+    }
+    let helpers = rt::entry_points().map(|name| world.runtime_func(&name));
+    program.analyze(work.iter().copied().chain(helpers).chain(foreseen).collect());
 
     let mut emitted = Emitted { data: tasks.symbols, ..Emitted::default() };
     while !work.is_empty() {
@@ -147,7 +158,7 @@ pub(crate) fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String
         rt::lower(program.world, func, escaping);
         true
     });
-    program.run_passes(opt::FINISH, &mut func);
+    program.run_passes(opt::FINISH, &mut func, program);
     program.report_bounds_checks(&mut func, program.optimized(node));
 
     let compiled = generate(program, &func)?;

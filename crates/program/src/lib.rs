@@ -1,6 +1,6 @@
 //! Compiles a whole program.
 //!
-//! 1. [`reach`] builds every function that the roots lead to, and learns which methods can be called.
+//! 1. [`reach`] builds every function that the roots lead to, and learns what is [`closed`] in the program.
 //! 2. [`inline`] optimizes them, callees first.
 //! 3. [`escape`] decides which allocations outlive their frame, callees first.
 //! 4. [`emit`] starts from the roots again, and makes the code and data that are still referred to.
@@ -11,18 +11,18 @@
 mod blame;
 mod body;
 mod callgraph;
+mod closed;
 mod emit;
 mod escape;
 mod inline;
 mod inspect;
-mod methods;
 mod passes;
 mod reach;
 mod reuse;
 mod settings;
 mod switches;
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use base::{HashMap, HashSet, Name};
 use cache::Cache;
@@ -43,6 +43,8 @@ pub struct Options {
     pub amd64_level: u8,
     pub position_independent: bool,
     pub dwarf: bool,
+    /// Off with `-beast=off`: no use of the whole program, and inlining as modest as gc's.
+    pub beast: bool,
     /// `GOSSAFUNC`
     #[serde(skip)]
     pub ssa_func: Option<String>,
@@ -63,9 +65,19 @@ pub fn compile(
     options: &Options,
     cache: Option<&'static Cache>,
 ) -> Result<Output, String> {
-    let mut program = Program::new(world, &["main".into()], options, cache)?;
-    let (symbols, binary) = emit::run(&mut program, roots)?;
-    Ok(Output { symbols, reports: inspect::finish(&mut program, &binary) })
+    let mut foreseen = Vec::new();
+    loop {
+        let mut program = Program::new(world, &["main".into()], options, cache)?;
+        program.is_whole = true;
+        let (symbols, binary) = emit::run(&mut program, roots, foreseen)?;
+        if program.answers_hold() {
+            program.is_whole = false;
+            return Ok(Output { symbols, reports: inspect::finish(&mut program, &binary) });
+        }
+        // Code that only a table or lowering names has been found too late, and must be there from the start.
+        foreseen = Vec::from_iter(program.reached.into_iter().filter(|&sym| sym.origin() == sym));
+        foreseen.sort_by_key(|sym| (sym.name(), sym.abi()));
+    }
 }
 
 /// Makes the reports alone, for the `reported` packages. `GOSSAFUNC` looks in those that are `named` first.
@@ -90,7 +102,14 @@ struct Program<'a> {
     by_sym: HashMap<Sym, usize>,
     /// The package-level variables reached so far, until they are emitted.
     variables: HashMap<Sym, Option<data::Built>>,
-    methods: methods::Liveness,
+    /// Every symbol that has been followed.
+    reached: HashSet<Sym>,
+    methods: closed::Liveness,
+    census: closed::Census,
+    /// Whether what is reached now is part of a program that has no other code.
+    is_whole: bool,
+    /// What has been said about the whole program.
+    given: Mutex<HashMap<inline::Question, inline::Answer>>,
     /// How many waves of inlining have run.
     levels: u32,
     /// Of the packages that were given `-d`.
@@ -109,8 +128,11 @@ struct Node {
     built: Body,
     /// The wave that inlines into it. Later waves see `optimized`.
     level: u32,
-    /// How many nodes there were when it was optimized.
+    /// How many nodes there were when it was optimized, and when its allocations were placed.
     horizon: usize,
+    escape_horizon: usize,
+    sees_whole_program: bool,
+    dispatch: inline::specialize::Dispatch,
     optimized: OnceLock<Body>,
     summary: OnceLock<escape::Summary>,
     /// The allocations that outlive its frame, unless the summary is from the cache.
@@ -118,9 +140,20 @@ struct Node {
 }
 
 impl Node {
-    fn new(sym: Sym, built: Body) -> Self {
-        let (optimized, summary, escaping) = Default::default();
-        Self { sym, built, level: u32::MAX, horizon: 0, optimized, summary, escaping }
+    fn new(sym: Sym, built: Body, sees_whole_program: bool) -> Self {
+        let (horizon, escape_horizon, dispatch, optimized, summary, escaping) = Default::default();
+        Self {
+            sym,
+            built,
+            level: u32::MAX,
+            horizon,
+            escape_horizon,
+            sees_whole_program,
+            dispatch,
+            optimized,
+            summary,
+            escaping,
+        }
     }
 
     fn latest(&self) -> &Body {
@@ -150,7 +183,11 @@ impl<'a> Program<'a> {
             nodes: Vec::new(),
             by_sym: HashMap::default(),
             variables: HashMap::default(),
-            methods: methods::Liveness::default(),
+            reached: HashSet::default(),
+            methods: closed::Liveness::default(),
+            census: closed::Census::default(),
+            is_whole: false,
+            given: Mutex::default(),
             levels: 0,
             settings,
             reporting,
@@ -163,9 +200,9 @@ impl<'a> Program<'a> {
         self.by_sym.get(&sym).map(|&index| &self.nodes[index])
     }
 
-    /// Work on `caller` that is put off must not see the functions that have been reached since.
-    fn callee(&self, caller: &Node, sym: Sym) -> Option<&Node> {
-        self.nodes[..caller.horizon].get(*self.by_sym.get(&sym)?)
+    /// Work that is put off must not see the functions that have been reached since.
+    fn node_before(&self, horizon: usize, sym: Sym) -> Option<&Node> {
+        self.nodes[..horizon].get(*self.by_sym.get(&sym)?)
     }
 
     /// Runs the first three steps on whatever the roots lead to that has not been through them.
@@ -173,6 +210,8 @@ impl<'a> Program<'a> {
         let first = self.nodes.len();
         reach::run(self, roots);
         inline::run(self, first);
+        let horizon = self.nodes.len();
+        self.nodes[first..].iter_mut().for_each(|node| node.escape_horizon = horizon);
         escape::run(self, first);
     }
 }

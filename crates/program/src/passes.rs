@@ -11,6 +11,9 @@ use crate::{Program, Settings, blame};
 /// The runtime does not link or run unless its constant branches are folded.
 const NEEDED_BY_RUNTIME: [&str; 2] = ["opt", STACK_ALLOC];
 
+/// From this `GOAMD64` on, every processor has AVX2.
+const VECTOR_LEVEL: u8 = 3;
+
 /// Offsets in the runtime's `ITab`. A type descriptor has its hash at the same offset.
 const ITAB_TYPE: i64 = 8;
 const HASH: i64 = 16;
@@ -30,17 +33,30 @@ impl opt::Program for Program<'_> {
             _ => None,
         }
     }
+
+    fn vectors(&self) -> opt::Vectors {
+        if self.options.amd64_level >= VECTOR_LEVEL {
+            return opt::Vectors::Always;
+        }
+        let decl = tree::DeclName { pkg: "internal/cpu".into(), name: "X86".into() };
+        let features = self.world.var_type(decl);
+        let flag = features.fields().iter().position(|field| field.ident.name == "HasAVX2");
+        opt::Vectors::IfSet(
+            self.world.global(decl),
+            features.field_offset(flag.expect("the runtime tests for AVX2")) as i32,
+        )
+    }
 }
 
 impl Program<'_> {
     /// The package whose flags apply to a function.
     pub(crate) fn package_of(&self, sym: Sym) -> Option<&world::Package> {
-        if let SymKind::Func { decl, .. } = sym.kind() { Some(self.world.package(decl.pkg)) } else { None }
+        if let SymKind::Func { decl, .. } = sym.origin().kind() { Some(self.world.package(decl.pkg)) } else { None }
     }
 
     /// None unless the function's package was given `-d`.
     pub(crate) fn settings_of(&self, sym: Sym) -> Option<&Settings> {
-        if let SymKind::Func { decl, .. } = sym.kind() { self.settings.get(&decl.pkg) } else { None }
+        if let SymKind::Func { decl, .. } = sym.origin().kind() { self.settings.get(&decl.pkg) } else { None }
     }
 
     /// Whether `-off` or `-d` has switched an optional pass off.
@@ -96,10 +112,10 @@ impl Program<'_> {
         });
     }
 
-    pub(crate) fn run_passes(&self, steps: &[opt::Step], func: &mut Function) {
+    pub(crate) fn run_passes(&self, steps: &[opt::Step], func: &mut Function, facts: &dyn opt::Program) {
         opt::schedule(steps, func, &mut |pass, func| match pass.required {
-            true => self.pass(pass.name, func, |func| pass.apply(func, self)),
-            false => self.optional_pass(pass.name, func, |func| pass.apply(func, self)),
+            true => self.pass(pass.name, func, |func| pass.apply(func, facts)),
+            false => self.optional_pass(pass.name, func, |func| pass.apply(func, facts)),
         });
     }
 

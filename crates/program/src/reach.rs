@@ -11,22 +11,32 @@ use ssagen::MethodUses;
 use crate::body::{Body, Outline};
 use crate::reuse::Step;
 use crate::settings::START;
-use crate::{Node, Program, blame};
+use crate::{Node, Program, blame, inline};
 
 pub(crate) fn run(program: &mut Program<'_>, mut work: Vec<Sym>) {
-    let mut seen = HashSet::default();
+    let mut values = Vec::new();
     while !work.is_empty() {
         let (mut funcs, mut variables) = (Vec::new(), Vec::new());
         while let Some(sym) = work.pop() {
+            if !program.reached.insert(sym) {
+                continue;
+            }
+            program.census.note_symbol(sym);
             match sym.kind() {
-                _ if !seen.insert(sym) || program.by_sym.contains_key(&sym) || program.variables.contains_key(&sym) => {
-                }
                 _ if sym.is_compiled_func() => funcs.push(sym),
                 SymKind::Global { .. } => variables.push(sym),
-                &SymKind::FuncValue(code) => work.push(code),
-                SymKind::Constant(blob) => work.extend(blob.addresses.iter().map(|&(_, target, _)| target)),
+                &SymKind::FuncValue(code) => [&mut work, &mut values].into_iter().for_each(|list| list.push(code)),
+                SymKind::Constant(blob) => {
+                    work.extend(blob.addresses.iter().map(|&(_, target, _)| target));
+                    blob.addresses.iter().for_each(|&(_, target, _)| program.census.note_write(target));
+                }
                 // The methods behind descriptors and itabs are found by their liveness.
                 _ => {}
+            }
+            if let SymKind::Func { name, .. } | SymKind::Extern { name, .. } | SymKind::Global { name, .. } =
+                *sym.kind()
+            {
+                program.census.expose(program.world.aliased_types(name));
             }
         }
 
@@ -36,12 +46,11 @@ pub(crate) fn run(program: &mut Program<'_>, mut work: Vec<Sym>) {
         );
         for (node, uses) in built {
             work.extend(&node.built.outline.symbols);
-            program.methods.add(uses);
-            program.by_sym.insert(node.sym, program.nodes.len());
-            program.nodes.push(node);
+            add_node(program, node, uses);
         }
         for (sym, variable) in variables.into_iter().zip(laid_out) {
             work.extend(&variable.references);
+            variable.references.iter().for_each(|&target| program.census.note_write(target));
             program.methods.add(MethodUses { boxed: variable.boxed.clone(), ..MethodUses::default() });
             program.variables.insert(sym, Some(variable));
         }
@@ -49,6 +58,32 @@ pub(crate) fn run(program: &mut Program<'_>, mut work: Vec<Sym>) {
             work.push(program.world.interface_entry(ty, method));
         }
     }
+    program.census.expose(program.methods.take_fresh_types());
+    for code in values {
+        // Assembly with the register ABI has no node.
+        let sig = program.node(code).map(|node| node.built.outline.sig);
+        let declared = sig.map_or_else(|| program.world.declared_types(code.name()), |sig| vec![sig]);
+        declared.into_iter().for_each(|sig| program.census.note_function_value(sig, code));
+    }
+}
+
+fn add_node(program: &mut Program<'_>, node: Node, mut uses: MethodUses) {
+    // A copy does nothing that its original does not.
+    if node.sym.origin() == node.sym {
+        let is_reflect = program.package_of(node.sym).is_some_and(|package| package.info.path == "reflect");
+        let (census, outline) = (&mut program.census, &node.built.outline);
+        outline.written.iter().for_each(|&variable| census.note_write(variable));
+        census.expose(std::mem::take(&mut uses.exposed));
+        if outline.traits.attrs.has_context {
+            census.note_function_value(outline.sig, node.sym);
+        }
+        if !is_reflect && outline.callees().any(|callee| callee.name() == "reflect.StructOf") {
+            census.note_made_types();
+        }
+        program.methods.add(uses);
+    }
+    program.by_sym.insert(node.sym, program.nodes.len());
+    program.nodes.push(node);
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,17 +103,27 @@ fn make_node(program: &Program<'_>, sym: Sym) -> (Node, MethodUses) {
         dropped.retain(|&sym| seen.insert(sym));
         Built { outline, uses, dropped }
     };
-    let (Built { outline, uses, .. }, version) =
-        program.reuse(Step::Build, [sym], || (sym, program.switched_off(sym)), |_| true, work);
-    (Node::new(sym, Body { outline, version, func }), uses)
+    let (Built { outline, uses, .. }, version) = program.reuse(
+        Step::Build,
+        [sym],
+        || (sym, program.switched_off(sym), program.switched_off(sym.origin())),
+        |_| true,
+        work,
+    );
+    (Node::new(sym, Body { outline, version, func }, program.is_whole), uses)
 }
 
 /// Also gives the symbols that the function names before it is simplified.
 pub(crate) fn build(program: &Program<'_>, sym: Sym) -> (Function, MethodUses, Vec<Sym>) {
     let options = ssagen::Options { amd64_level: program.options.amd64_level };
-    let (mut func, uses) = blame::working_on(sym, START, || ssagen::build(program.world, sym, options));
+    let (mut func, uses) = match (sym.kind(), program.node(sym.origin())) {
+        (SymKind::Specialized { known, .. }, Some(of)) => {
+            (inline::specialize::build(sym, program.instructions(of, &of.built), known), MethodUses::default())
+        }
+        _ => blame::working_on(sym, START, || ssagen::build(program.world, sym, options)),
+    };
     let named = func.values.values().filter_map(|inst| inst.op.symbol()).collect();
     program.start(&mut func);
-    program.run_passes(opt::SIMPLIFY, &mut func);
+    program.run_passes(opt::SIMPLIFY, &mut func, program);
     (func, uses, named)
 }

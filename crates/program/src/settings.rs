@@ -5,6 +5,10 @@ use std::fmt::Write;
 /// The steps that are not in the optimizer's table.
 pub(crate) const START: &str = "start";
 pub(crate) const INLINE: &str = "inline";
+pub(crate) const CONSTANT_VARIABLES: &str = "constant variables";
+pub(crate) const DEVIRTUALIZE: &str = "devirtualize";
+pub(crate) const SPECIALIZE: &str = "specialize";
+const ACROSS_FUNCTIONS: [&str; 4] = [CONSTANT_VARIABLES, DEVIRTUALIZE, INLINE, SPECIALIZE];
 pub(crate) const STACK_ALLOC: &str = "stack alloc";
 pub(crate) const DROP_CHECKS: &str = "drop checks";
 pub(crate) const FMA: &str = "fma";
@@ -26,12 +30,12 @@ pub struct Settings {
 /// What can be switched off. Those that make work for others come first.
 pub fn optional_passes() -> Vec<&'static str> {
     let table = opt::PASSES.iter().filter(|pass| !pass.required).map(|pass| pass.name);
-    [INLINE].into_iter().chain(table).chain([STACK_ALLOC]).collect()
+    ACROSS_FUNCTIONS.into_iter().chain(table).chain([STACK_ALLOC]).collect()
 }
 
 /// The passes that can say why they change a value.
 fn ssa_passes() -> impl Iterator<Item = &'static str> {
-    [INLINE].into_iter().chain(opt::PASSES.iter().map(|pass| pass.name)).chain([FMA, RUNTIME_CALLS, CHECK_BCE])
+    ACROSS_FUNCTIONS.into_iter().chain(opt::PASSES.iter().map(|pass| pass.name)).chain([FMA, RUNTIME_CALLS, CHECK_BCE])
 }
 
 fn timed_passes() -> impl Iterator<Item = &'static str> {

@@ -39,6 +39,7 @@ impl Findings {
 fn message(kind: &RemarkKind) -> String {
     match kind {
         RemarkKind::CanInline { func } => format!("can inline {func}"),
+        RemarkKind::Devirtualized { targets } => format!("devirtualizing call to {targets}"),
         RemarkKind::Inlined { callee } => format!("inlining call to {callee}"),
         RemarkKind::MovedToHeap { variable } => format!("moved to heap: {variable}"),
         RemarkKind::Escapes { what } => format!("{what} escapes to heap"),

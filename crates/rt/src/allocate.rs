@@ -2,7 +2,7 @@
 
 use ir::{Blob, Cond, Helper, Op, Shape, Sym, SymKind, Ty, Value};
 use tree::DeclName;
-use types::{Basic, Field, Kind, PTR_SIZE, Type};
+use types::{Basic, Field, Kind, Type};
 
 use crate::Lowering;
 
@@ -26,11 +26,6 @@ pub(crate) fn entry_points() -> impl Iterator<Item = String> {
     let allocators =
         SPECIALIZED_SIZES.into_iter().flat_map(|size| [true, false].map(|scan| specialized_allocator(size, scan)));
     allocators.flatten().chain(["panicmakeslicelen", "panicmakeslicecap"].map(String::from))
-}
-
-/// A closure is the address of its code, then one word for each capture.
-pub(crate) fn capture_offset(index: usize) -> i32 {
-    (PTR_SIZE as usize * (1 + index)) as i32
 }
 
 impl Lowering<'_> {
@@ -119,7 +114,7 @@ impl Lowering<'_> {
         };
         let ty = Type::new(Kind::Struct(words.iter().enumerate().map(field).collect()));
         let address = self.allocate(ty, on_heap);
-        self.fill(address, std::iter::once(0).chain((0..).map(capture_offset)).zip(words));
+        self.fill(address, std::iter::once(0).chain((0..).map(ir::capture_offset)).zip(words));
         address
     }
 

@@ -61,7 +61,7 @@ impl Lowering<'_> {
             Op::MakeClosure { code, .. } => self.make_closure(code, &args, on_heap),
             Op::Capture(index) => {
                 let context = self.context.expect("captures are read in the entry block");
-                self.c.load_constant(self.c.ty(inst), context, allocate::capture_offset(index as usize))
+                self.c.load_constant(self.c.ty(inst), context, ir::capture_offset(index as usize))
             }
             Op::Result(_) if self.c.ty(args[0]) != Ty::Tuple => args[0],
             Op::Call { callee: Callee::Helper(Helper::TypeAssert), .. } => self.find_itab(args[0], args[1]),
@@ -69,6 +69,9 @@ impl Lowering<'_> {
                 Some(result) => result,
                 None => return self.keep(inst, Op::Call { callee: self.runtime(helper.name()), sig }),
             },
+            Op::Call { callee: Callee::Method(..), sig } => {
+                return self.keep(inst, Op::Call { callee: Callee::Code, sig });
+            }
             Op::Call { callee: Callee::Borrowing(target), sig } => {
                 return self.keep(inst, Op::Call { callee: Callee::Static(target), sig });
             }

@@ -110,7 +110,11 @@ impl<'a> Builder<'a> {
         self.c.effect(Op::NilCheck, &operands[..1]);
         let mut operands = Values::from(operands);
         operands[0] = self.c.load_constant(Ty::I64, operands[0], ITAB_METHODS + 8 * index as i32);
-        self.c.call(Callee::Code, Type::func(params, sig.results.clone()), &operands)
+        self.c.call(
+            Callee::Method(iface, u16::try_from(index).unwrap_or(u16::MAX)),
+            Type::func(params, sig.results.clone()),
+            &operands,
+        )
     }
 
     pub(crate) fn method_symbol(&mut self, method: &MethodRef, first_argument: Option<&Expr>) -> Sym {

@@ -164,6 +164,7 @@ impl<'a> Builder<'a> {
                 one(self.convert_number(source, target, value[0]))
             }
             (Kind::Basic(_), _) | (_, Kind::Basic(_)) => {
+                self.uses.exposed.extend([from, to].into_iter().filter_map(Type::pointee));
                 one(self.c.reinterpret(value[0], Shape::value_types(&[to])[0]))
             }
             _ => value,

@@ -76,6 +76,7 @@ impl Builder<'_> {
         if !ty.implements(iface) {
             return self.c.bool(false);
         }
+        self.uses.exposed.push(ty);
         let wanted = self.c.static_address(Sym::type_word(ty, iface));
         self.c.cmp(Cond::Eq, word, wanted)
     }

@@ -38,6 +38,8 @@ use world::World;
 pub struct MethodUses {
     /// The types whose values go into interfaces.
     pub boxed: Vec<Type>,
+    /// The types that are asserted, or cast to or from `unsafe.Pointer`: their values may be made in any way.
+    pub exposed: Vec<Type>,
     /// The methods called through interfaces.
     pub called: Vec<InterfaceMethod>,
     /// The methods that reflection is asked for by a constant name.

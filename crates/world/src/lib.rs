@@ -131,6 +131,11 @@ impl World {
         Type::func(types(&func.params), types(&func.results))
     }
 
+    pub fn var_type(&self, decl: DeclName) -> Type {
+        let unit = self.var_unit(decl);
+        unit.types[unit.decl.ty.0 as usize]
+    }
+
     /// A package-level type, exported or not.
     pub fn named_type(&self, pkg: &str, name: &str) -> Type {
         self.named_types.get((pkg.into(), name.into()), || {

@@ -159,6 +159,19 @@ impl World {
         })
     }
 
+    /// The types that the declarations of a name give it, if a linkname is among them.
+    pub fn aliased_types(&self, name: Name) -> Vec<Type> {
+        if self.linkage.aliases.contains_key(&name) { self.declared_types(name) } else { Vec::new() }
+    }
+
+    pub fn declared_types(&self, name: Name) -> Vec<Type> {
+        let declared_type = |decl: DeclName| match &self.package(decl.pkg).archive {
+            archive if archive.find_func(&decl.name).is_some() => Some(self.func_type(decl)),
+            archive => archive.find_var(&decl.name).map(|_| self.var_type(decl)),
+        };
+        self.linkage.candidates(name).filter_map(declared_type).collect()
+    }
+
     /// Whether the linker gives the variable its value, so that the declared one says nothing.
     pub fn is_set_by_linker(&self, global: Sym) -> bool {
         self.linkage.set_by_linker.contains(&global.name())

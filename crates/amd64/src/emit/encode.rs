@@ -57,6 +57,7 @@ pub enum Place {
 pub(super) fn sized(reg: PReg, size: Size) -> Register {
     let number = reg.hw_enc() as u32;
     match size {
+        Size::Y => Register::YMM0 + number,
         _ if reg.class() == RegClass::Float => Register::XMM0 + number,
         // AH, CH, DH and BH come after the first four.
         Size::B => Register::AL + if number < 4 { number } else { number + 4 },
@@ -66,18 +67,18 @@ pub(super) fn sized(reg: PReg, size: Size) -> Register {
     }
 }
 
-/// Sets of operands, as bits. The low five are registers by size, and the next five are memory by size.
+/// Sets of operands, as bits. The low six are registers by size, and the next six are memory by size.
 mod class {
-    pub(super) const MEMORY_SHIFT: u32 = 5;
-    pub(super) const ANY_MEMORY: u32 = 0x1f << MEMORY_SHIFT;
-    pub(super) const CL: u32 = 1 << 10;
-    pub(super) const ONE: u32 = 1 << 11;
-    pub(super) const SIGNED_8: u32 = 1 << 12;
-    pub(super) const ANY_8: u32 = 1 << 13;
-    pub(super) const ANY_16: u32 = 1 << 14;
-    pub(super) const SIGNED_32: u32 = 1 << 15;
-    pub(super) const ANY_32: u32 = 1 << 16;
-    pub(super) const ANY_64: u32 = 1 << 17;
+    pub(super) const MEMORY_SHIFT: u32 = 6;
+    pub(super) const ANY_MEMORY: u32 = 0x3f << MEMORY_SHIFT;
+    pub(super) const CL: u32 = 1 << 12;
+    pub(super) const ONE: u32 = 1 << 13;
+    pub(super) const SIGNED_8: u32 = 1 << 14;
+    pub(super) const ANY_8: u32 = 1 << 15;
+    pub(super) const ANY_16: u32 = 1 << 16;
+    pub(super) const SIGNED_32: u32 = 1 << 17;
+    pub(super) const ANY_32: u32 = 1 << 18;
+    pub(super) const ANY_64: u32 = 1 << 19;
 }
 
 impl Place {
@@ -88,7 +89,8 @@ impl Place {
             Self::Reg(reg) if reg < Register::EAX => Size::W as u32,
             Self::Reg(reg) if reg < Register::RAX => Size::D as u32,
             Self::Reg(reg) if reg < Register::XMM0 => Size::Q as u32,
-            Self::Reg(_) => Size::X as u32,
+            Self::Reg(reg) if reg < Register::YMM0 => Size::X as u32,
+            Self::Reg(_) => Size::Y as u32,
             Self::Mem(_, size) => (size as u32) << class::MEMORY_SHIFT,
             Self::Imm(imm) => {
                 let fits = |bits: u32, unsigned: bool, class: u32| {
@@ -109,7 +111,7 @@ impl Place {
 struct Form {
     code: Code,
     /// For each operand. Zero where there is none.
-    accepts: [u32; 3],
+    accepts: [u32; 4],
     immediate: OpKind,
 }
 
@@ -126,11 +128,11 @@ static FORMS: LazyLock<Vec<Vec<Form>>> = LazyLock::new(|| {
 fn form(code: Code) -> Option<Form> {
     use OpCodeOperandKind::*;
     let info = code.op_code();
-    if !info.mode64() || !matches!(info.encoding(), EncodingKind::Legacy | EncodingKind::VEX) || info.op_count() > 3 {
+    if !info.mode64() || !matches!(info.encoding(), EncodingKind::Legacy | EncodingKind::VEX) || info.op_count() > 4 {
         return Option::None;
     }
     let memory = ((info.memory_size().size() as u32) << class::MEMORY_SHIFT) & class::ANY_MEMORY;
-    let mut form = Form { code, accepts: [0; 3], immediate: OpKind::Immediate8 };
+    let mut form = Form { code, accepts: [0; 4], immediate: OpKind::Immediate8 };
     for (accepts, kind) in form.accepts.iter_mut().zip(info.op_kinds()) {
         let mut immediate = |class, kind| {
             form.immediate = kind;
@@ -142,11 +144,13 @@ fn form(code: Code) -> Option<Form> {
             r32_reg | r32_rm | r32_opcode | r32_vvvv => 4,
             r64_reg | r64_rm | r64_opcode | r64_vvvv => 8,
             xmm_reg | xmm_rm | xmm_vvvv => 16,
+            ymm_reg | ymm_rm | ymm_vvvv | ymm_is4 => 32,
             r8_or_mem => 1 | memory,
             r16_or_mem => 2 | memory,
             r32_or_mem => 4 | memory,
             r64_or_mem => 8 | memory,
             xmm_or_mem => 16 | memory,
+            ymm_or_mem => 32 | memory,
             mem => class::ANY_MEMORY,
             cl => class::CL,
             imm8_const_1 => class::ONE,
@@ -167,7 +171,7 @@ fn form(code: Code) -> Option<Form> {
 impl Emitter<'_, '_> {
     /// The destination comes first.
     pub(super) fn encode(&mut self, mnemonic: Mnemonic, places: &[Place]) {
-        let classes: [u32; 3] = std::array::from_fn(|index| places.get(index).map_or(0, |place| place.classes()));
+        let classes: [u32; 4] = std::array::from_fn(|index| places.get(index).map_or(0, |place| place.classes()));
         let takes = |form: &&Form| {
             form.accepts.iter().zip(classes).all(|(&accepts, is)| accepts & is != 0 || accepts | is == 0)
         };

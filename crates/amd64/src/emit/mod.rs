@@ -11,7 +11,7 @@ use std::ops::{Deref, DerefMut};
 use codegen::{Assembler, Label};
 use iced_x86::{Mnemonic, Register};
 use ir::Ty;
-use regalloc2::{Allocation, PReg, PRegSet, RegClass};
+use regalloc2::{Allocation, PReg, PRegSet};
 use smallvec::SmallVec;
 
 pub(crate) use self::encode::Encoder;
@@ -51,6 +51,7 @@ pub(crate) fn store_mnemonic(ty: Ty) -> Mnemonic {
     match ty {
         Ty::F32 => Mnemonic::Movss,
         Ty::F64 => Mnemonic::Movsd,
+        Ty::Vector => Mnemonic::Vmovdqu,
         _ => Mnemonic::Mov,
     }
 }
@@ -114,12 +115,14 @@ impl Emitter<'_, '_> {
             }
             Inst::Barrier(ref shaded) => self.barrier(shaded, operands, live_floats),
             Inst::EndBarrier => self.set_unpreemptible(false),
+            Inst::Vectors(true) => {}
+            Inst::Vectors(false) => self.encode(Mnemonic::Vzeroupper, &[]),
         }
     }
 
-    pub(crate) fn copy_register(&mut self, to: PReg, from: PReg) {
-        let mnemonic = if to.class() == RegClass::Float { Mnemonic::Movaps } else { Mnemonic::Mov };
-        self.encode(mnemonic, &[Reg(sized(to, Size::Q)), Reg(sized(from, Size::Q))]);
+    pub(crate) fn copy_register(&mut self, to: PReg, from: PReg, ty: Ty) {
+        let mnemonic = if ty.is_float() { Mnemonic::Movaps } else { store_mnemonic(ty) };
+        self.encode(mnemonic, &[to, from].map(|reg| Reg(sized(reg, Size::of(ty)))));
     }
 
     pub(crate) fn reload(&mut self, to: PReg, ty: Ty, offset: i32) {
@@ -162,7 +165,7 @@ impl Emitter<'_, '_> {
         self.encode(Mnemonic::Int3, &[]);
     }
 
-    fn places(&mut self, plain: &Plain, operands: &[Allocation]) -> SmallVec<[Place; 3]> {
+    fn places(&mut self, plain: &Plain, operands: &[Allocation]) -> SmallVec<[Place; 4]> {
         let place = |&arg: &Arg| match arg {
             Arg::None => None,
             Arg::Operand(index, size) => Some(self.place(operands[usize::from(index)], size)),

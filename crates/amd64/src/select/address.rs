@@ -92,9 +92,8 @@ impl Isel<'_, '_> {
 
     /// Moves a constant that is added to an index into the displacement.
     fn without_constant(&self, index: Value, scale: u8, disp: &mut i32) -> Value {
-        match self.foldable(index, Op::Add) {
-            Some([x, y]) if displace(disp, self.func.as_const(y).and_then(|y| y.checked_mul(scale.into()))) => x,
-            _ => index,
-        }
+        let (base, addend) = self.func.without_addend(index);
+        let folds = self.is_nearby(index) && !self.is_needed(index) && displace(disp, addend.checked_mul(scale.into()));
+        if folds { base } else { index }
     }
 }

@@ -7,6 +7,7 @@ mod extension;
 mod float;
 mod integer;
 mod memory;
+mod vector;
 
 use std::ops::{Deref, DerefMut};
 
@@ -67,12 +68,12 @@ fn add_operand(operands: &mut Operands, operand: Operand) -> u8 {
 }
 
 fn plain(mnemonic: Mnemonic, opds: &[Opd]) -> (Plain, Operands) {
-    let mut plain = Plain { mnemonic, args: [Arg::None; 3], mem: None, imm: 0, locked: false };
+    let mut plain = Plain { mnemonic, args: [Arg::None; 4], mem: None, imm: 0, locked: false };
     let mut operands = Operands::new();
     let mut count = 0;
     for &opd in opds {
         let mut add = |operand| add_operand(&mut operands, operand);
-        plain.args[count.min(2)] = match opd {
+        plain.args[count.min(3)] = match opd {
             Opd::Def(reg, size) => Arg::Operand(add(Operand::reg_def(reg)), size),
             Opd::Use(reg, size) => Arg::Operand(add(Operand::reg_use(reg)), size),
             Opd::Any(reg, size) => Arg::Operand(add(Operand::any_use(reg)), size),
@@ -137,6 +138,7 @@ impl Isel<'_, '_> {
                 self.extend_into(to, x, Size::widened(ty), inst.op == Op::SignExtend);
             }
 
+            (Op::Vector(op, lane), _) => self.vector_operation(value, op, lane, args),
             (Op::Cmp(_), [_, _]) => self.boolean(value),
             (Op::Select, &[condition, then, otherwise]) => self.choose(value, condition, then, otherwise),
             (Op::BoundsCheck { kind, signed }, &[index, limit]) => self.bounds_check(kind, signed, index, limit),

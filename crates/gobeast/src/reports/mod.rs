@@ -106,8 +106,10 @@ pub(crate) fn supervise(command: &str, line: &GoLine, go: &dyn Fn(&str) -> Comma
         request.iter().for_each(|request| request.pass_on(&mut go, hides_variable));
         go
     };
-    let status =
-        go(command).args(line.without(&["C", "off"])).status().map_err(|error| Failure::io("run", "go", error))?;
+    let status = go(command)
+        .args(line.without(&["C", "beast", "off"]))
+        .status()
+        .map_err(|error| Failure::io("run", "go", error))?;
     if status.success() && command != "test" {
         libraries::report(line, &go, request.as_ref())?;
     }

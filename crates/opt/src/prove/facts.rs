@@ -9,8 +9,7 @@ use smallvec::SmallVec;
 
 use super::range::Range;
 
-/// How many relations one question may follow, and how many of one value's.
-const SEARCH_BUDGET: u32 = 48;
+/// How many of one value's relations a question may follow.
 const MAX_RELATIONS: usize = 12;
 
 enum Undo {
@@ -20,7 +19,7 @@ enum Undo {
 }
 
 pub(super) struct Facts<'a> {
-    func: &'a Function,
+    pub func: &'a Function,
     ranges: SecondaryMap<Value, Option<Range>>,
     /// For each `a`, the `(b, k)` with `a <= b + k`.
     uppers: HashMap<Value, SmallVec<[(Value, i64); 2]>>,
@@ -83,6 +82,22 @@ impl<'a> Facts<'a> {
             (Op::Add, &[x, c]) if self.func[c].op.is_constant() => {
                 self.narrow(x, Range::of(Op::Sub, inst.ty, new, self.range(c)))
             }
+            (Op::Sub, &[x, y]) if self.is_nonnegative(x) && self.is_nonnegative(y) && new.min > old.min => {
+                self.relate(y, x, -new.min);
+            }
+            // Doubling a number that is not negative wraps only to one that is.
+            (Op::Shl, &[x, count])
+                if self.func.as_const(count) == Some(1) && new.min >= 0 && self.is_nonnegative(x) =>
+            {
+                self.narrow(x, Range::signed(inst.ty, 0, (new.max / 2).into()));
+            }
+            (Op::Shr, &[x, count])
+                if let Some(count) =
+                    self.func.as_const(count).filter(|&c| (0..i64::from(inst.ty.bits()) - 1).contains(&c)) =>
+            {
+                let (least, most) = (i128::from(new.umin) << count, ((i128::from(new.umax) + 1) << count) - 1);
+                self.narrow(x, Range::unsigned(inst.ty, least, most.min(Range::full(inst.ty).umax.into())));
+            }
             (Op::ZeroExtend | Op::SignExtend, &[x]) => {
                 self.narrow(x, Range::of(Op::Truncate, self.func[x].ty, new, new))
             }
@@ -97,64 +112,39 @@ impl<'a> Facts<'a> {
         if !inst.ty.is_int() || !self.func[x].ty.is_int() || matches!(inst.op, Op::Load { .. } | Op::Atomic(_)) {
             return known;
         }
-        let range = known
-            .intersect(inst.ty, Range::of(inst.op, inst.ty, self.range(x), self.range(inst.args[inst.args.len() - 1])));
+        // A constant is often added to a product or an extension, whose operand is what has been tested.
+        let first = match (inst.op, self.func[x].op) {
+            (Op::Add, Op::Shl | Op::Mul | Op::ZeroExtend | Op::SignExtend) => self.current(x),
+            _ => self.range(x),
+        };
+        let range =
+            known.intersect(inst.ty, Range::of(inst.op, inst.ty, first, self.range(inst.args[inst.args.len() - 1])));
         if range.is_empty() { known } else { range }
-    }
-
-    /// A value as `base + offset`, if it is an addition that does not wrap.
-    fn split(&self, value: Value) -> Option<(Value, i64)> {
-        let (Op::Add, &[base, c]) = (self.func[value].op, &self.func[value].args[..]) else { return None };
-        let (offset, range, full) = (self.func.as_const(c)?, self.current(base), Range::full(self.func[value].ty));
-        let fits = |bound: i64| bound.checked_add(offset).is_some_and(|sum| (full.min..=full.max).contains(&sum));
-        (fits(range.min) && fits(range.max)).then_some((base, offset))
     }
 
     /// Records `a <= b + k`.
     pub(super) fn relate(&mut self, a: Value, b: Value, k: i64) {
-        let ty = self.func[a].ty;
-        let (full, low, high) = (Range::full(ty), self.current(a), self.current(b));
+        let (low, high, [a_ty, b_ty]) = (self.current(a), self.current(b), [a, b].map(|value| self.func[value].ty));
         let (most, least) = (i128::from(high.max) + i128::from(k), i128::from(low.min) - i128::from(k));
-        self.impossible |= most < full.min.into() || least > full.max.into();
-        self.narrow(a, Range::signed(ty, full.min.into(), most.min(full.max.into())));
-        self.narrow(b, Range::signed(ty, least.max(full.min.into()), full.max.into()));
+        self.impossible |= most < low.min.into();
+        self.narrow(a, Range::signed(a_ty, low.min.into(), most.min(low.max.into())));
+        self.narrow(b, Range::signed(b_ty, least.max(high.min.into()), high.max.into()));
         if self.func[a].op.is_constant() || self.func[b].op.is_constant() {
             return;
         }
-        let shifted = self.split(a).and_then(|(base, offset)| Some((base, k.checked_sub(offset)?)));
-        for (a, k) in [(a, k)].into_iter().chain(shifted).filter(|&(a, _)| a != b) {
-            self.uppers.entry(a).or_default().push((b, k));
-            self.log.push(Undo::Upper(a));
+        for (a, offset) in self.forms(a).into_iter().filter(|&(a, _)| a != b) {
+            let Ok(k) = i64::try_from(i128::from(k) - offset) else { continue };
+            let uppers = self.uppers.entry(a).or_default();
+            if uppers.last().is_none_or(|&(last, known)| last != b || known > k) {
+                uppers.push((b, k));
+                self.log.push(Undo::Upper(a));
+            }
         }
     }
 
-    /// The least `k` for which `a <= b + k` is known.
-    pub(super) fn excess(&self, a: Value, b: Value) -> i128 {
-        let (mut best, mut budget) = (i128::MAX, SEARCH_BUDGET);
-        let target = self.split(b);
-        let least = i128::from(self.current(b).min);
-        let mut work = SmallVec::<[(Value, i128); 16]>::from_slice(&[(a, 0)]);
-        let mut next = 0;
-        while let Some(&(value, k)) = work.get(next).filter(|_| budget > 0) {
-            (next, budget) = (next + 1, budget - 1);
-            best = best.min(i128::from(self.current(value).max) + k - least);
-            if value == b {
-                best = best.min(k);
-            } else if let Some((_, offset)) = target.filter(|&(base, _)| base == value) {
-                best = best.min(k - i128::from(offset));
-            }
-            let related =
-                self.uppers.get(&value).into_iter().flat_map(|uppers| uppers.iter().rev().take(MAX_RELATIONS));
-            for (upper, step) in related.copied().chain(self.split(value)) {
-                let total = k + i128::from(step);
-                if !work.iter().any(|&(seen, known)| seen == upper && known <= total)
-                    && work.len() < SEARCH_BUDGET as usize
-                {
-                    work.push((upper, total));
-                }
-            }
-        }
-        best
+    /// The latest `(b, k)` with `value <= b + k`.
+    pub(super) fn uppers(&self, value: Value) -> impl Iterator<Item = (Value, i64)> {
+        self.uppers.get(&value).into_iter().flat_map(|uppers| uppers.iter().rev().take(MAX_RELATIONS)).copied()
     }
 
     pub(super) fn is_nonnegative(&self, value: Value) -> bool {
@@ -221,6 +211,7 @@ impl<'a> Facts<'a> {
                         max: range.max.saturating_sub((range.max == excluded.max).into()),
                         umin: range.umin.saturating_add((range.umin == excluded.umin).into()),
                         umax: range.umax.saturating_sub((range.umax == excluded.umax).into()),
+                        ..range
                     };
                     self.narrow(value, without);
                 }
@@ -235,7 +226,7 @@ impl<'a> Facts<'a> {
                 let gap = i128::from(cond == Cond::Below);
                 self.narrow(x, Range::unsigned(ty, 0, (i128::from(b.umax) - gap).max(0)));
                 self.narrow(y, Range::unsigned(ty, i128::from(a.umin) + gap, Range::full(ty).umax.into()));
-                if b.min >= 0 {
+                if b.min >= 0 && ty.is_int() {
                     self.relate(x, y, -gap as i64);
                 }
             }

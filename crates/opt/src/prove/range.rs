@@ -1,33 +1,40 @@
-//! The signed and unsigned bounds of an integer, and how operations carry them.
+//! The signed and unsigned bounds of an integer, the bits that it may have, and how operations carry them.
 
 use ir::{Op, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Range {
+pub(crate) struct Range {
     pub min: i64,
     pub max: i64,
     pub umin: u64,
     pub umax: u64,
+    /// The bits that may be set.
+    pub bits: u64,
 }
 
 impl Range {
-    pub(super) fn full(ty: Ty) -> Self {
+    pub(crate) fn full(ty: Ty) -> Self {
         let umax = ty.unsigned(-1);
-        Self { min: !(umax >> 1) as i64, max: (umax >> 1) as i64, umin: 0, umax }
+        Self { min: !(umax >> 1) as i64, max: (umax >> 1) as i64, umin: 0, umax, bits: umax }
     }
 
-    pub(super) fn exactly(ty: Ty, value: i64) -> Self {
-        Self { min: value, max: value, umin: ty.unsigned(value), umax: ty.unsigned(value) }
+    pub(crate) fn exactly(ty: Ty, value: i64) -> Self {
+        let bits = ty.unsigned(value);
+        Self { min: value, max: value, umin: bits, umax: bits, bits }
+    }
+
+    pub(crate) fn with_bits(ty: Ty, bits: u64) -> Self {
+        Self { bits: ty.unsigned(bits as i64), ..Self::full(ty) }.tightened(ty)
     }
 
     /// The signed numbers from `min` to `max`; everything if some do not fit, since those wrap.
-    pub(super) fn signed(ty: Ty, min: i128, max: i128) -> Self {
+    pub(crate) fn signed(ty: Ty, min: i128, max: i128) -> Self {
         let full = Self::full(ty);
         let fits = min >= full.min.into() && max <= full.max.into();
         if fits { Self { min: min as i64, max: max as i64, ..full }.tightened(ty) } else { full }
     }
 
-    pub(super) fn unsigned(ty: Ty, umin: i128, umax: i128) -> Self {
+    pub(crate) fn unsigned(ty: Ty, umin: i128, umax: i128) -> Self {
         let full = Self::full(ty);
         let fits = umin >= 0 && umax <= full.umax.into();
         if fits { Self { umin: umin as u64, umax: umax as u64, ..full }.tightened(ty) } else { full }
@@ -35,6 +42,9 @@ impl Range {
 
     /// Each pair of bounds limits the other wherever it keeps to one sign.
     fn tightened(mut self, ty: Ty) -> Self {
+        let aligned = self.bits | self.bits.wrapping_neg();
+        self.umax = self.umax.min(self.bits) & aligned;
+        self.max &= aligned as i64;
         if (self.min < 0) == (self.max < 0) {
             self.umin = self.umin.max(ty.unsigned(self.min));
             self.umax = self.umax.min(ty.unsigned(self.max));
@@ -44,36 +54,59 @@ impl Range {
             self.min = self.min.max(low);
             self.max = self.max.min(high);
         }
+        self.bits &= u64::MAX.checked_shr(self.umax.leading_zeros()).unwrap_or(0);
         self
     }
 
-    pub(super) fn intersect(self, ty: Ty, other: Self) -> Self {
+    pub(crate) fn intersect(self, ty: Ty, other: Self) -> Self {
         let (min, max) = (self.min.max(other.min), self.max.min(other.max));
-        Self { min, max, umin: self.umin.max(other.umin), umax: self.umax.min(other.umax) }.tightened(ty)
+        let (umin, umax) = (self.umin.max(other.umin), self.umax.min(other.umax));
+        Self { min, max, umin, umax, bits: self.bits & other.bits }.tightened(ty)
     }
 
-    pub(super) fn union(self, other: Self) -> Self {
+    pub(crate) fn union(self, other: Self) -> Self {
         let (min, max) = (self.min.min(other.min), self.max.max(other.max));
-        Self { min, max, umin: self.umin.min(other.umin), umax: self.umax.max(other.umax) }
+        Self {
+            min,
+            max,
+            umin: self.umin.min(other.umin),
+            umax: self.umax.max(other.umax),
+            bits: self.bits | other.bits,
+        }
     }
 
     /// No number fits: the code is unreachable.
-    pub(super) fn is_empty(self) -> bool {
+    pub(crate) fn is_empty(self) -> bool {
         self.min > self.max || self.umin > self.umax
     }
 
-    pub(super) fn single(self) -> Option<i64> {
+    pub(crate) fn single(self) -> Option<i64> {
         (self.min == self.max).then_some(self.min)
     }
 
     /// The result of an operation whose operands are within `x` and `y`. A unary one ignores `y`.
-    pub(super) fn of(op: Op, ty: Ty, x: Self, y: Self) -> Self {
+    pub(crate) fn of(op: Op, ty: Ty, x: Self, y: Self) -> Self {
+        let above = |zeros: u32| u64::MAX.checked_shl(zeros).unwrap_or(0);
+        let count = y.single().filter(|count| (0..ty.bits().into()).contains(count));
+        let bits = match (op, count) {
+            (Op::And, _) => x.bits & y.bits,
+            (Op::Or | Op::Xor, _) => x.bits | y.bits,
+            (Op::Add | Op::Sub, _) => above((x.bits | y.bits).trailing_zeros()),
+            (Op::Mul, _) => above(x.bits.trailing_zeros() + y.bits.trailing_zeros()),
+            (Op::Shl, Some(count)) => x.bits << count,
+            (Op::Shr, Some(count)) => x.bits >> count,
+            (Op::ZeroExtend | Op::Truncate, _) => x.bits,
+            _ => u64::MAX,
+        };
+        Self::bounds_of(op, ty, x, y).intersect(ty, Self { bits, ..Self::full(ty) })
+    }
+
+    fn bounds_of(op: Op, ty: Ty, x: Self, y: Self) -> Self {
         let wide = |r: Self| (i128::from(r.min), i128::from(r.max), i128::from(r.umin), i128::from(r.umax));
         let ((a, b, ua, ub), (c, d, uc, ud)) = (wide(x), wide(y));
         let both = |signed: (i128, i128), unsigned: (i128, i128)| {
             Self::signed(ty, signed.0, signed.1).intersect(ty, Self::unsigned(ty, unsigned.0, unsigned.1))
         };
-        let all_ones = |most: i128| (most as u128 + 1).next_power_of_two() as i128 - 1;
         let bit_len = |n: i128| i128::from(128 - n.leading_zeros());
         let width = i128::from(ty.bits());
         match op {
@@ -96,8 +129,7 @@ impl Range {
                 Self::signed(ty, a.clamp(-most, 0), b.clamp(0, most))
             }
             Op::And => Self::unsigned(ty, 0, ub.min(ud)),
-            Op::Or => Self::unsigned(ty, ua.max(uc), all_ones(ub.max(ud))),
-            Op::Xor => Self::unsigned(ty, 0, all_ones(ub.max(ud))),
+            Op::Or => Self::unsigned(ty, ua.max(uc), ty.unsigned(-1).into()),
             Op::Shl if ud < width.min(63) => both((a.min(0) << ud, b.max(0) << ud), (ua << uc, ub << ud)),
             Op::Shr if ud < width => Self::unsigned(ty, ua >> ud, ub >> uc),
             Op::Sar if ud < width => Self::signed(ty, (a >> uc).min(a >> ud), (b >> uc).max(b >> ud)),

@@ -9,14 +9,15 @@ use crate::alias::is_allocation;
 /// The outcome of a comparison, where its operands alone decide it.
 pub(crate) fn decide(func: &Function, cond: Cond, x: Value, y: Value) -> Option<bool> {
     let ty = func[x].ty;
-    let is_metadata = |sym: ir::Sym| matches!(sym.kind(), SymKind::Descriptor(_) | SymKind::Itab { .. });
+    let is_unique =
+        |sym: ir::Sym| sym.is_compiled_func() || matches!(sym.kind(), SymKind::Descriptor(_) | SymKind::Itab { .. });
     let differ = match (func[x].op, func[y].op) {
         (Op::Const(a), Op::Const(b)) => return Some(evaluate::compare(cond, ty, a, b)),
         _ if ty.is_float() => false,
         _ if x == y => return Some(matches!(cond, Cond::Eq | Cond::Le | Cond::BelowEq)),
         (_, Op::Const(0)) if cond == Cond::Below => return Some(false),
         (Op::Const(0), _) if cond == Cond::BelowEq => return Some(true),
-        (Op::Addr(a, 0), Op::Addr(b, 0)) => a != b && is_metadata(a) && is_metadata(b),
+        (Op::Addr(a, 0), Op::Addr(b, 0)) => a != b && is_unique(a) && is_unique(b),
         (_, Op::Const(0)) => is_object(func, func.base_and_offset(x).0),
         _ => false,
     };
@@ -25,6 +26,11 @@ pub(crate) fn decide(func: &Function, cond: Cond, x: Value, y: Value) -> Option<
 
 fn is_object(func: &Function, address: Value) -> bool {
     is_allocation(func[address].op) || matches!(func[address].op, Op::Addr(..))
+}
+
+/// An offset is only taken from an address that has been checked, or from a slice that is not empty.
+pub(crate) fn is_never_nil(func: &Function, address: Value) -> bool {
+    is_object(func, address) || matches!(func[address].op, Op::PtrAdd | Op::GetG) || func.is_in_frame(address)
 }
 
 pub(super) fn always_fails(func: &Function, inst: Value) -> bool {
@@ -42,25 +48,17 @@ impl Rewriter<'_> {
         if let Some(holds) = decide(self.func, cond, x, y) {
             return self.constant(inst, holds.into());
         }
-        let ty = self.func[x].ty;
-        if ty.is_float() {
+        if self.func[x].ty.is_float() {
             return None;
-        }
-        if cond == Cond::Below && self.func.as_const(x) == Some(0) {
-            return self.becomes(inst, Op::Cmp(Cond::Ne), &[y, x]);
         }
         let c = self.func.as_const(y)?;
         let op = Op::Cmp(cond);
         match cond {
-            Cond::BelowEq if c == 0 => self.becomes(inst, Op::Cmp(Cond::Eq), &[x, y]),
             Cond::Eq | Cond::Ne => match self.func[x].op {
                 Op::Cmp(_) if c == 0 || c == 1 => match (cond == Cond::Ne) == (c == 0) {
                     true => Some(Same(x)),
                     false => self.becomes_imm(inst, Op::Xor, x, 1),
                 },
-                Op::Sub | Op::Xor if c == 0 && !self.func[self.func[x].args[1]].op.is_constant() => {
-                    self.becomes(inst, op, &self.func[x].args.clone())
-                }
                 Op::ZeroExtend | Op::SignExtend => {
                     let (narrow, signed) = (self.func[x].args[0], self.func[x].op == Op::SignExtend);
                     let from = self.func[narrow].ty;
@@ -94,12 +92,7 @@ impl Rewriter<'_> {
 
     pub(super) fn check(&mut self, inst: Value) -> Option<Outcome> {
         let passes = match (self.func[inst].op, &self.func[inst].args[..]) {
-            // An offset is only taken from an address that has been checked, or from a slice that is not empty.
-            (Op::NilCheck, &[address]) => {
-                is_object(self.func, address)
-                    || matches!(self.func[address].op, Op::PtrAdd | Op::GetG)
-                    || self.func.is_in_frame(address)
-            }
+            (Op::NilCheck, &[address]) => is_never_nil(self.func, address),
             (Op::PanicIf(_), &[condition]) => self.func.as_const(condition) == Some(0),
             (Op::BoundsCheck { kind, .. }, &[index, limit]) => {
                 decide(self.func, kind.cond(), index, limit) == Some(true)

@@ -21,18 +21,10 @@ impl Rewriter<'_> {
     pub(super) fn divide(&mut self, inst: Value) -> Option<Outcome> {
         let (op, ty, x) = (self.func[inst].op, self.func[inst].ty, self.func[inst].args[0]);
         let c = self.func.as_const(self.func[inst].args[1]).filter(|&c| c != 0)?;
-        let unsigned = ty.unsigned(c);
-        match (op, c) {
-            (Op::Div | Op::UDiv, 1) => Some(Same(x)),
-            (Op::Div, -1) => self.becomes(inst, Op::Neg, &[x]),
-            (Op::Rem, 1 | -1) => self.constant(inst, 0),
-            (Op::UDiv, _) if unsigned.is_power_of_two() => {
-                self.becomes_imm(inst, Op::Shr, x, c.trailing_zeros().into())
-            }
-            (Op::URem, _) if unsigned.is_power_of_two() => self.becomes_imm(inst, Op::And, x, c.wrapping_sub(1)),
+        match op {
             _ if self.phase == Phase::Early => None,
-            (Op::UDiv, _) => Some(Same(self.unsigned_quotient(x, unsigned))),
-            (Op::Div, _) => {
+            Op::UDiv => Some(Same(self.unsigned_quotient(x, ty.unsigned(c)))),
+            Op::Div => {
                 let quotient = self.signed_quotient(x, c.unsigned_abs());
                 if c < 0 { self.becomes(inst, Op::Neg, &[quotient]) } else { Some(Same(quotient)) }
             }

@@ -3,10 +3,10 @@
 use ir::{Cond, Function, Op, Rounding, Ty, Value};
 
 /// The bits of an instruction whose operands are all constants, unless they depend on the processor.
-pub(super) fn constant(func: &Function, inst: Value) -> Option<i64> {
+pub(crate) fn constant(func: &Function, inst: Value, bits_of: impl Fn(Value) -> Option<i64>) -> Option<i64> {
     let data = &func[inst];
-    let x = func.as_const(*data.args.first()?)?;
-    let y = data.args.get(1).map_or(Some(0), |&arg| func.as_const(arg))?;
+    let x = bits_of(*data.args.first()?)?;
+    let y = data.args.get(1).map_or(Some(0), |&arg| bits_of(arg))?;
     let from = func[data.args[0]].ty;
     match data.op {
         Op::Cmp(cond) => Some(compare(cond, from, x, y).into()),
@@ -18,7 +18,7 @@ pub(super) fn constant(func: &Function, inst: Value) -> Option<i64> {
     }
 }
 
-pub(super) fn compare(cond: Cond, ty: Ty, x: i64, y: i64) -> bool {
+pub(crate) fn compare(cond: Cond, ty: Ty, x: i64, y: i64) -> bool {
     let order = match cond {
         _ if ty.is_float() => to_float(ty, x).partial_cmp(&to_float(ty, y)),
         Cond::Below | Cond::BelowEq => Some(ty.unsigned(x).cmp(&ty.unsigned(y))),
@@ -58,7 +58,7 @@ fn float(op: Op, ty: Ty, x: f64, y: f64) -> Option<i64> {
     (!result.is_nan()).then(|| if ty == Ty::F32 { (result as f32).to_bits().into() } else { result.to_bits() as i64 })
 }
 
-fn integer(op: Op, ty: Ty, x: i64, y: i64) -> Option<i64> {
+pub(super) fn integer(op: Op, ty: Ty, x: i64, y: i64) -> Option<i64> {
     let (ux, uy, width) = (ty.unsigned(x), ty.unsigned(y), ty.bits());
     Some(match op {
         Op::Add => x.wrapping_add(y),

@@ -43,7 +43,7 @@ impl Rewriter<'_> {
             }
             Op::Call { callee, sig } => {
                 let (callee, skipped) = match (callee, self.func[first].op) {
-                    (Callee::Code, Op::Addr(code, 0)) if code.abi() == Abi::Internal => (Callee::Static(code), 1),
+                    (Callee::Method(..), Op::Addr(code, 0)) if code.abi() == Abi::Internal => (Callee::Static(code), 1),
                     (Callee::Closure, Op::MakeClosure { code, .. }) => (Callee::KnownClosure(code), 0),
                     (Callee::Closure, Op::Addr(sym, 0))
                         if let SymKind::FuncValue(code) = *sym.kind()
@@ -92,6 +92,13 @@ impl Rewriter<'_> {
                 let index = scalars.iter().position(|scalar| i64::from(scalar.offset) == offset && scalar.ty == ty)?;
                 return Some(self.func[address].args[index]);
             }
+            Op::MakeClosure { code, .. } if offset == 0 && ty == Ty::I64 => Op::Addr(code, 0),
+            Op::MakeClosure { .. } => {
+                let mut captures = self.func[address].args.iter().copied().zip((0..).map(ir::capture_offset));
+                return captures
+                    .find(|&(value, at)| i64::from(at) == offset && self.func[value].ty == ty)
+                    .map(|found| found.0);
+            }
             Op::Addr(sym, 0) => self.read_only(sym, usize::try_from(offset).ok()?, ty)?,
             _ => return None,
         };
@@ -116,6 +123,7 @@ impl Rewriter<'_> {
                     None => number(&blob.bytes),
                 }
             }
+            &SymKind::FuncValue(code) if offset == 0 && ty == Ty::I64 => Some(Op::Addr(code, 0)),
             SymKind::Itab { .. } | SymKind::Descriptor(_) => self.program.read_metadata(sym, offset as i64, ty),
             _ => None,
         }

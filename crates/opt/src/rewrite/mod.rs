@@ -6,13 +6,15 @@
 mod arithmetic;
 mod compare;
 mod divide;
-mod evaluate;
+pub(crate) mod evaluate;
 mod memory;
+mod pattern;
+mod rules;
 
 use base::HashMap;
 use ir::{Block, Cfg, Dominators, Effect, Exit, ExitKind, Function, Loc, Op, Ty, Value};
 
-pub(crate) use compare::decide;
+pub(crate) use compare::{decide, is_never_nil};
 
 use crate::Program;
 
@@ -37,6 +39,7 @@ pub(crate) fn run(func: &mut Function, program: &dyn Program, phase: Phase) -> b
         block: Function::ENTRY,
         loc: Loc::default(),
         out: Vec::new(),
+        rule: "",
     };
     let mut decided = false;
     for &block in &dom.preorder {
@@ -55,6 +58,8 @@ struct Rewriter<'a> {
     block: Block,
     loc: Loc,
     out: Vec<Value>,
+    /// The rule being applied, for those who ask why.
+    rule: &'static str,
 }
 
 /// What a rule has made of an instruction.
@@ -117,16 +122,19 @@ impl Rewriter<'_> {
     /// Rewrites an instruction and appends it if it is needed. Returns the value that stands for it, if any does.
     fn place(&mut self, inst: Value) -> Option<Value> {
         loop {
-            match self.apply_rules(inst) {
-                Some(Outcome::Same(other)) => return Some(other),
-                Some(Outcome::Needless) => return None,
-                Some(Outcome::Changed) => {}
-                None => break,
+            let Some(outcome) = self.apply_rules(inst) else { break };
+            self.func.explain(inst, |_| self.rule.to_owned());
+            match outcome {
+                Outcome::Same(other) => return Some(other),
+                Outcome::Needless => return None,
+                Outcome::Changed => {}
             }
         }
         let data = &self.func[inst];
         let repeatable = match data.op.effect() {
-            Effect::Pure | Effect::Guarded => data.ty != Ty::Tuple && !matches!(data.op, Op::Result(_)),
+            Effect::Pure | Effect::Guarded => {
+                data.ty != Ty::Tuple && !matches!(data.op, Op::Result(_) | Op::Vector(..))
+            }
             Effect::Checks => data.ty == Ty::Void,
             _ => false,
         };
@@ -134,7 +142,9 @@ impl Rewriter<'_> {
             let key = (data.op, data.ty, [0, 1, 2].map(|index| data.args.get(index).copied()));
             let entry = self.known.entry(key).or_insert((inst, self.block));
             if entry.0 != inst && self.dom.dominates(entry.1, self.block) {
-                return (data.ty != Ty::Void).then_some(entry.0);
+                let (earlier, has_value) = (entry.0, data.ty != Ty::Void);
+                self.func.explain(inst, |_| format!("repeats {earlier}"));
+                return has_value.then_some(earlier);
             }
             *entry = (inst, self.block);
         }
@@ -143,7 +153,8 @@ impl Rewriter<'_> {
     }
 
     fn apply_rules(&mut self, inst: Value) -> Option<Outcome> {
-        if let Some(bits) = evaluate::constant(self.func, inst) {
+        if let Some(bits) = evaluate::constant(self.func, inst, |arg| self.func.as_const(arg)) {
+            self.rule = "constant operands";
             return self.constant(inst, bits);
         }
         let data = &self.func[inst];
@@ -155,24 +166,29 @@ impl Rewriter<'_> {
                 self.func[inst].args.swap(0, 1);
             }
         }
-        match self.func[inst].op {
-            Op::Copy => Some(Outcome::Same(self.func[inst].args[0])),
-            Op::Cmp(cond) => self.compare(inst, cond),
-            Op::Select => self.select(inst),
-            Op::NilCheck | Op::BoundsCheck { .. } | Op::PanicIf(_) | Op::Assume => self.check(inst),
+        let op = self.func[inst].op;
+        let (outcome, rule) = match op {
+            Op::Copy => (Some(Outcome::Same(self.func[inst].args[0])), "a copy"),
+            Op::Vector(..) => return None,
+            Op::Select => (self.select(inst), "a simpler choice"),
+            Op::NilCheck | Op::BoundsCheck { .. } | Op::PanicIf(_) | Op::Assume => (self.check(inst), "always holds"),
+            Op::Call { .. } => (self.memory(inst), "a known target"),
             Op::Load { .. }
             | Op::Store { .. }
             | Op::Move { .. }
             | Op::Zero { .. }
             | Op::PtrAdd
-            | Op::Call { .. }
             | Op::PtrToInt
             | Op::IntToPtr
-            | Op::KeepAlive => self.memory(inst),
-            _ if self.func[inst].ty.is_float() => self.float(inst),
-            Op::Div | Op::UDiv | Op::Rem | Op::URem => self.divide(inst),
-            _ => self.arithmetic(inst),
-        }
+            | Op::KeepAlive => (self.memory(inst), "a known address or offset"),
+            _ if self.func[inst].ty.is_float() => (self.float(inst), "the same bits for less work"),
+            _ if let Some(outcome) = self.algebra(inst) => return Some(outcome),
+            Op::Cmp(cond) => (self.compare(inst, cond), "a simpler comparison"),
+            Op::Div | Op::UDiv | Op::Rem | Op::URem => (self.divide(inst), "division by a constant"),
+            _ => (self.arithmetic(inst), "a simpler form"),
+        };
+        self.rule = rule;
+        outcome
     }
 
     // What rules are written with.

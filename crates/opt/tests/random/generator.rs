@@ -1,4 +1,4 @@
-//! Makes random functions that always end, with the shapes that the passes look for.
+//! Makes random functions, with the shapes that the passes look for.
 
 use fastrand::Rng;
 use ir::{
@@ -37,6 +37,7 @@ pub(crate) fn function(rng: &mut Rng) -> Function {
         state: Vec::new(),
         objects: Vec::new(),
         usual,
+        elements: Vec::new(),
     };
     for &param in &params[1..] {
         let (var, value) = (this.vars.declare(usual), this.c.resize(param, usual, true));
@@ -64,6 +65,8 @@ struct Generator<'a> {
     /// The addresses of 32 bytes each.
     objects: Vec<Value>,
     usual: Ty,
+    /// Inside a loop over arrays, what it has read. Expressions then use these and no variables.
+    elements: Vec<Value>,
 }
 
 impl Generator<'_> {
@@ -72,7 +75,10 @@ impl Generator<'_> {
     }
 
     fn variable(&mut self, index: usize, ty: Ty) -> Value {
-        let value = self.vars.get(self.c.func, self.c.block, self.state[index]);
+        let value = match self.elements.len() {
+            0 => self.vars.get(self.c.func, self.c.block, self.state[index]),
+            count => self.elements[self.rng.usize(..count)],
+        };
         self.c.resize(value, ty, self.rng.bool())
     }
 
@@ -104,7 +110,9 @@ impl Generator<'_> {
             return if self.rng.u8(..3) == 0 { self.c.int(ty, number(self.rng)) } else { self.variable(index, ty) };
         }
         let (x, y) = (self.expression(ty, depth - 1), self.expression(ty, depth - 1));
-        match self.rng.u8(..16) {
+        let choice =
+            if self.elements.is_empty() { self.rng.u8(..16) } else { self.pick(&[0, 3, 3, 3, 9, 11, 12, 13, 13]) };
+        match choice {
             0..3 => self.c.binary_imm(Op::Add, x, number(self.rng)),
             3..7 => {
                 let op = self.pick(&[Op::Add, Op::Sub, Op::Sub, Op::Mul, Op::And, Op::Or, Op::Xor]);
@@ -122,7 +130,9 @@ impl Generator<'_> {
                 self.c.select(in_range, shifted, zero)
             }
             11 => {
-                let op = self.pick(&[Op::Neg, Op::Not, Op::BitLen, Op::TrailingZeros]);
+                let op = self.pick(
+                    &[Op::Neg, Op::Not, Op::BitLen, Op::TrailingZeros][..if self.elements.is_empty() { 4 } else { 2 }],
+                );
                 self.c.unary(op, x)
             }
             12 => {
@@ -155,7 +165,7 @@ impl Generator<'_> {
 
     fn statements(&mut self, depth: u32) {
         for _ in 0..self.rng.u8(1..4) {
-            match self.rng.u8(..if depth == 0 { 8 } else { 14 }) {
+            match self.rng.u8(..if depth == 0 { 8 } else { 17 }) {
                 0..4 => {
                     let depth = self.rng.u32(..4);
                     let value = self.expression(self.usual, depth);
@@ -171,7 +181,8 @@ impl Generator<'_> {
                 }
                 5..8 => self.write(),
                 8..12 => self.branch(depth - 1),
-                _ => self.repeat(depth - 1),
+                12..14 => self.repeat(depth - 1),
+                _ => self.sweep(),
             }
         }
     }
@@ -226,5 +237,79 @@ impl Generator<'_> {
         let left = self.c.binary_imm(Op::Sub, fuel[0], 1);
         self.c.jump(head, &[left]);
         self.c.block = done;
+    }
+
+    /// A number up to `mask` that the optimizer cannot know, or now and then one that it can.
+    fn small(&mut self, mask: i64) -> Value {
+        let value = if self.rng.u8(..6) == 0 { self.c.word(self.rng.i64(0..8)) } else { self.expression(Ty::I64, 0) };
+        self.c.binary_imm(Op::And, value, mask)
+    }
+
+    /// A counted loop over arrays that may overlap, and may be too short.
+    fn sweep(&mut self) {
+        let ty = if self.rng.bool() { Ty::I64 } else { self.pick(&INTEGERS) };
+        let arrays = [(); 3].map(|()| {
+            let (distance, offset) = (self.pick(&[0, 0, 300, 700]), self.small(15));
+            let start = self.c.binary_imm(Op::Add, offset, distance);
+            let most_cut = self.pick(&[7, 7, 63]);
+            let (cut, full) = (self.small(most_cut), self.c.word(140));
+            let element = if self.rng.bool() { self.usual } else { self.pick(&INTEGERS) };
+            (self.c.binary(Op::PtrAdd, self.objects[0], start), self.c.binary(Op::Sub, full, cut), element)
+        });
+        let (step, low, high) = (self.pick(&[1, 1, 1, 1, 2, 3, -1]), self.small(3), self.small(127));
+        let (low, high, invariant) =
+            (self.c.resize(low, ty, true), self.c.resize(high, ty, true), self.expression(self.usual, 0));
+        let ((head, index), done) = (self.c.join_block(&[ty]), self.c.new_block());
+        self.c.enter(head, &[if step > 0 { low } else { high }]);
+        let cond = self.pick(&[Cond::Lt, Cond::Lt, Cond::Le, Cond::Below, Cond::Ne][..if step == 1 { 5 } else { 4 }]);
+        let more = if step > 0 { self.c.cmp(cond, index[0], high) } else { self.c.cmp(cond, low, index[0]) };
+        self.c.jump_unless(more, done, &[]);
+
+        let wide = self.c.resize(index[0], Ty::I64, self.rng.bool());
+        self.elements = vec![invariant, index[0]];
+        for round in 0..self.rng.u8(2..5) {
+            let ((array, len, element), shift) = (self.pick(&arrays), self.pick(&[0, 0, 0, 1, 2, -1]));
+            let at =
+                if self.rng.u8(..8) == 0 { self.c.word(shift + 1) } else { self.c.binary_imm(Op::Add, wide, shift) };
+            self.c.loc.pos.line += 1;
+            self.c.effect(Op::BoundsCheck { kind: Bounds::Index, signed: true }, &[at, len]);
+            let offset = self.c.binary_imm(Op::Mul, at, element.bytes().into());
+            let address = self.c.binary(Op::PtrAdd, array, offset);
+            if round == 0 || self.rng.bool() {
+                let loaded = self.c.load(element, address, 0);
+                self.elements.extend([loaded; 3]);
+            } else {
+                let value = self.maybe(element, None);
+                self.c.store(address, 0, value);
+            }
+        }
+        if self.rng.bool() {
+            let var = self.state[self.rng.usize(..PARAMS)];
+            let old = self.vars.get(self.c.func, self.c.block, var);
+            let new = self.maybe(self.usual, Some(old));
+            self.vars.set(self.c.block, var, new);
+        }
+        self.elements.clear();
+        let next = self.c.binary_imm(Op::Add, index[0], step);
+        self.c.jump(head, &[next]);
+        self.c.block = done;
+    }
+
+    /// A value that may depend on a branch or two; with an accumulator, that combined with one.
+    fn maybe(&mut self, ty: Ty, accumulator: Option<Value>) -> Value {
+        let (join, merged) = self.c.join_block(&[ty]);
+        for _ in 0..self.pick(&[0, 0, 1, 2]) {
+            let (condition, early) = (self.condition(), accumulator.unwrap_or_else(|| self.expression(ty, 1)));
+            self.c.jump_if(condition, join, &[early]);
+        }
+        let (mut value, op) =
+            (self.expression(ty, 2), self.pick(&[Op::Add, Op::Sub, Op::Xor, Op::Or, Op::And, Op::Select]));
+        if let Some(old) = accumulator {
+            let cond = self.pick(&CONDS);
+            let keeps = self.c.cmp(cond, old, value);
+            value = if op == Op::Select { self.c.select(keeps, old, value) } else { self.c.binary(op, old, value) };
+        }
+        self.c.enter(join, &[value]);
+        merged[0]
     }
 }

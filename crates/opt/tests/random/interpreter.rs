@@ -1,12 +1,13 @@
 //! Runs the integer and memory operations of the IR. It shares no code with the optimizer's constant folding.
 
-use std::collections::HashMap;
-
+use base::HashMap;
 use ir::{Cond, ExitKind, Function, Op, Ty, Value};
+
+use crate::vectors::Vectors;
 
 /// Where the buffer that a function is given starts, and its size.
 pub(crate) const BUFFER: i128 = 4096;
-pub(crate) const BUFFER_SIZE: usize = 64;
+pub(crate) const BUFFER_SIZE: usize = 2048;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Outcome {
@@ -15,13 +16,18 @@ pub(crate) struct Outcome {
     pub buffer: Vec<u8>,
 }
 
-fn unsigned(ty: Ty, x: i128) -> i128 {
+pub(crate) fn unsigned(ty: Ty, x: i128) -> i128 {
     x.rem_euclid(1 << ty.bits())
 }
 
-fn signed(ty: Ty, x: i128) -> i128 {
+pub(crate) fn signed(ty: Ty, x: i128) -> i128 {
     let half = 1 << (ty.bits() - 1);
     unsigned(ty, x.wrapping_add(half)) - half
+}
+
+/// A vector is known by a number.
+fn wrapped(ty: Ty, x: i128) -> i128 {
+    if matches!(ty, Ty::Vector | Ty::Void) { x } else { signed(ty, x) }
 }
 
 fn holds(cond: Cond, ty: Ty, x: i128, y: i128) -> bool {
@@ -35,21 +41,31 @@ fn holds(cond: Cond, ty: Ty, x: i128, y: i128) -> bool {
     }
 }
 
-pub(crate) fn run(func: &Function, args: &[i128]) -> Outcome {
-    let mut memory: Vec<u8> = (0..BUFFER_SIZE).map(|index| (index * 37 + 11) as u8).collect();
-    let mut values = HashMap::<Value, i128>::new();
-    let get =
-        |values: &HashMap<Value, i128>, value: Value| func.as_const(value).map_or_else(|| values[&value], i128::from);
+/// None if it has not ended after `fuel` blocks.
+pub(crate) fn run(func: &Function, args: &[i128], mut fuel: u32) -> Option<Outcome> {
+    let mut memory: Vec<u8> = (0..BUFFER_SIZE).map(|index| (index * 37 + index / 7 + 11) as u8).collect();
+    let mut values = HashMap::<Value, i128>::default();
+    let get = |values: &HashMap<Value, i128>, value: Value| match func[value].op {
+        Op::Const(bits) => bits.into(),
+        Op::Addr(..) => 0,
+        _ => values[&value],
+    };
+    let mut vectors = Vectors::default();
     let (mut block, mut passed) = (Function::ENTRY, args.to_vec());
     let end = 'run: loop {
+        fuel = fuel.checked_sub(1)?;
         values
-            .extend(func[block].params.iter().zip(&passed).map(|(&param, &arg)| (param, signed(func[param].ty, arg))));
+            .extend(func[block].params.iter().zip(&passed).map(|(&param, &arg)| (param, wrapped(func[param].ty, arg))));
         for &inst in &func[block].insts {
             let data = &func[inst];
             let [x, y, z] = [0, 1, 2].map(|index| data.args.get(index).map_or(0, |&arg| get(&values, arg)));
+            if let Op::Vector(op, lane) = data.op {
+                values.insert(inst, wrapped(data.ty, vectors.run(func, &data.args, op, lane, [x, y, z], &mut memory)));
+                continue;
+            }
             let from = data.args.first().map_or(Ty::I64, |&arg| func[arg].ty);
             let (ux, uy, width) = (unsigned(from, x), unsigned(from, y), i128::from(from.bits()));
-            let at = |offset: i32| (x - BUFFER) as usize + offset as usize;
+            let at = |offset: i32| (x + i128::from(offset) - BUFFER) as usize;
             let result = match data.op {
                 Op::Add | Op::PtrAdd => x + y,
                 Op::Sub => x - y,
@@ -75,7 +91,7 @@ pub(crate) fn run(func: &Function, args: &[i128]) -> Outcome {
                 Op::TrailingZeros => width.min(ux.trailing_zeros().into()),
                 Op::Cmp(cond) => holds(cond, from, x, y).into(),
                 Op::Select => [z, y][x as usize],
-                Op::SignExtend | Op::Truncate => x,
+                Op::SignExtend | Op::Truncate | Op::PtrToInt => x,
                 Op::ZeroExtend => ux,
                 Op::New { ty, .. } => {
                     memory.resize(memory.len() + ty.size() as usize, 0);
@@ -116,5 +132,5 @@ pub(crate) fn run(func: &Function, args: &[i128]) -> Outcome {
         (block, passed) = (edge.to, edge.args.iter().map(|&arg| get(&values, arg)).collect());
     };
     memory.truncate(BUFFER_SIZE);
-    Outcome { end, buffer: memory }
+    Some(Outcome { end, buffer: memory })
 }

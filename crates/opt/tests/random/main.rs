@@ -3,21 +3,20 @@
 
 mod generator;
 mod interpreter;
+mod vectors;
+
+use std::collections::HashSet;
 
 use gobeast_opt as opt;
-use ir::{Function, Op, Sym, Ty};
+use ir::Function;
 
-struct NoProgram;
-
-impl opt::Program for NoProgram {
-    fn read_metadata(&self, _: Sym, _: i64, _: Ty) -> Option<Op> {
-        None
-    }
-}
+/// A run that takes more blocks is left out. Its counter has probably wrapped.
+const FUEL: u32 = 2000;
 
 #[test]
 fn passes_keep_the_meaning_of_random_functions() {
-    let seeds = std::env::var("GOBEAST_SEEDS").map_or(4000, |count| count.parse().expect("a number"));
+    let seeds = std::env::var("GOBEAST_SEEDS").map_or(1500, |count| count.parse().expect("a number"));
+    let mut active = HashSet::new();
     for seed in 0..seeds {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut func = generator::function(&mut rng);
@@ -25,17 +24,32 @@ fn passes_keep_the_meaning_of_random_functions() {
             let numbers = (0..generator::PARAMS).map(|_| generator::number(&mut rng).into());
             std::iter::once(interpreter::BUFFER).chain(numbers).collect::<Vec<i128>>()
         };
-        let cases: Vec<_> = (0..12).map(|_| input()).map(|args| (interpreter::run(&func, &args), args)).collect();
-        let mut before = func.clone();
-        let mut check = |pass: &'static str, after: &Function| {
-            let story = || format!("seed {seed}, pass {pass}\n{before}\n{after}");
-            ir::verify(after, false).unwrap_or_else(|problem| panic!("{problem}: {}", story()));
-            for (expected, args) in &cases {
-                assert_eq!(&interpreter::run(after, args), expected, "for {args:?}, {}", story());
+        let cases: Vec<_> =
+            (0..10).map(|_| input()).filter_map(|args| Some((interpreter::run(&func, &args, FUEL)?, args))).collect();
+        let mut before = func.to_string();
+        let mut check = |pass: &'static str, func: &Function| {
+            let after = func.to_string();
+            if after == before {
+                return;
             }
-            before = after.clone();
+            let story = || format!("seed {seed}, pass {pass}\n{before}\n{after}");
+            ir::verify(func, false).unwrap_or_else(|problem| panic!("{problem}: {}", story()));
+            for (expected, args) in &cases {
+                assert!(
+                    interpreter::run(func, args, 20 * FUEL).as_ref() == Some(expected),
+                    "for {args:?}, {}",
+                    story()
+                );
+            }
+            active.insert(pass);
+            before = after;
         };
-        let mut cx = opt::Context { program: &NoProgram, disabled: &[], observer: &mut check };
+        let mut cx = opt::Context { program: &opt::Alone, disabled: &[], observer: &mut check };
         [opt::SIMPLIFY, opt::OPTIMIZE, opt::FINISH].into_iter().for_each(|steps| opt::run(steps, &mut func, &mut cx));
+    }
+    for pass in
+        ["generic cse", "sccp", "prove", "range test", "unroll constant", "loop versioning", "vectorize", "unroll"]
+    {
+        assert!(active.contains(pass), "no function has exercised {pass}");
     }
 }

@@ -210,6 +210,8 @@ impl Flows<'_> {
             Callee::KnownClosure(code) if matches!(func[leading[0]].op, Op::MakeClosure { .. }) => {
                 self.apply(code, args, &func[leading[0]].args, &result)
             }
+            // Whoever made the closure has answered for its captures.
+            Callee::KnownClosure(code) => self.apply(code, args, &[], &result),
             _ => false,
         };
         if !known {

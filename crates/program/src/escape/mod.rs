@@ -96,7 +96,7 @@ pub(crate) fn share_strings(program: &Program<'_>, node: &Node, func: &mut Funct
 }
 
 fn final_summary<'a>(program: &'a Program<'_>, caller: &Node, callee: Sym) -> Option<&'a Summary> {
-    program.callee(caller, callee)?.summary.get()
+    program.node_before(caller.escape_horizon, callee)?.summary.get()
 }
 
 fn analyze(program: &Program<'_>, node: &Node, so_far: &HashMap<Sym, Summary>) -> (Summary, HashSet<Value>) {

@@ -1,128 +1,137 @@
-//! Inlining, callees first, with the optimizer run between rounds: one inlined call often reveals the target of the
-//! next.
+//! Optimizes each function with its callees in view, callees first.
+//!
+//! Inlining runs in rounds with the optimizer between them, since one inlined call often reveals the target of the next.
+//! Indirect calls that are left are then [`devirtualize`]d, and calls with known arguments [`specialize`]d. The copies
+//! that those ask for are optimized in turn.
 
+mod devirtualize;
 mod policy;
+mod questions;
+pub(crate) mod specialize;
 mod splice;
+mod traits;
 
 use std::sync::OnceLock;
 
-use base::{HashMap, HashSet, RemarkKind, Stamp};
-use ir::{Callee, Cfg, Dominators, Function, Loc, Loops, Op, Sym, Value};
+use base::{HashMap, RemarkKind};
+use ir::{Callee, Cfg, Dominators, Function, Loc, Loops, Op, SymKind, Value};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use policy::Traits;
-
+use self::questions::Caller;
+pub(crate) use self::questions::{Answer, Question};
+pub(crate) use self::traits::Traits;
 use crate::body::{Body, Outline};
 use crate::reuse::Step;
-use crate::settings::INLINE;
-use crate::{Node, Program, callgraph};
+use crate::settings::{CONSTANT_VARIABLES, DEVIRTUALIZE, INLINE, SPECIALIZE};
+use crate::{Node, Program, callgraph, reach};
 
-const MAX_ROUNDS: usize = 6;
+/// Of inlining, and of running the whole optimizer, in one function.
+const MAX_ROUNDS: usize = 10;
+const MAX_OPTIMIZATIONS: usize = 5;
 
 /// Optimizes the nodes from `first` on.
-pub(crate) fn run(program: &mut Program<'_>, first: usize) {
-    let horizon = program.nodes.len();
-    for wave in callgraph::waves(program, first) {
-        let members = wave.concat();
-        for &member in &members {
-            (program.nodes[member].level, program.nodes[member].horizon) = (program.levels, horizon);
+pub(crate) fn run(program: &mut Program<'_>, mut first: usize) {
+    while first < program.nodes.len() {
+        let horizon = program.nodes.len();
+        specialize::survey(program, first);
+        for wave in callgraph::waves(program, first) {
+            let members = wave.concat();
+            for &member in &members {
+                (program.nodes[member].level, program.nodes[member].horizon) = (program.levels, horizon);
+            }
+            members.par_iter().map(|&member| &program.nodes[member]).for_each(|node| {
+                node.optimized.get_or_init(|| optimized_body(program, node));
+            });
+            program.levels += 1;
         }
-        members.par_iter().map(|&member| &program.nodes[member]).for_each(|node| {
-            node.optimized.get_or_init(|| optimized_body(program, node));
-        });
-        program.levels += 1;
+        let callees = program.nodes[first..].iter().flat_map(|node| node.latest().outline.callees());
+        reach::run(program, callees.filter(|sym| matches!(sym.kind(), SymKind::Specialized { .. })).collect());
+        first = horizon;
     }
 }
 
 #[derive(Serialize, Deserialize)]
 struct Optimized {
-    /// Each callee that was considered, and the version of its body if that could be inlined.
-    considered: Vec<(Sym, Option<Stamp>)>,
+    asked: Vec<(Question, Answer)>,
     outline: Outline,
 }
 
 fn optimized_body(program: &Program<'_>, node: &Node) -> Body {
     let func = OnceLock::new();
-    let version_of = |callee| candidate(program, node, callee).map(|(_, body)| body.version);
     let work = || {
-        let (made, considered) = optimize(program, node);
-        let made = func.get_or_init(|| made);
-        let outline = Outline::new(program, made);
-        if outline.traits.is_usually_inlined() && program.explains(made) {
+        let caller = Caller::new(program, node);
+        let made = func.get_or_init(|| improve(&caller));
+        let mut outline = Outline::new(program, made);
+        outline.traits.only_reads = opt::only_reads(made, &caller);
+        outline.traits.forwards = Vec::new();
+        if outline.traits.is_usually_inlined() && program.explains(made) && node.sym.origin() == node.sym {
             let kind = RemarkKind::CanInline { func: program.short_name(node.sym, made) };
             program.remark(made, Loc { pos: made.frames[0].pos, frame: 0 }, kind);
         }
-        Optimized { considered: considered.into_iter().map(|callee| (callee, version_of(callee))).collect(), outline }
+        Optimized { asked: caller.into_record(), outline }
     };
-    let is_current = |known: &Optimized| known.considered.iter().all(|&(callee, then)| version_of(callee) == then);
+    let caller = Caller::new(program, node);
+    let is_current = |known: &Optimized| known.asked.iter().all(|(question, then)| caller.answer(*question) == *then);
     let (optimized, version) = program.reuse(Step::Optimize, [node.sym], || node.built.version, is_current, work);
     Body { outline: optimized.outline, version, func }
 }
 
-/// The body of a callee that can be inlined, as far as it has been optimized by the waves before the caller's.
-fn candidate<'a>(program: &'a Program<'_>, caller: &Node, callee: Sym) -> Option<(&'a Node, &'a Body)> {
-    let node = program.callee(caller, callee)?;
-    let body = if node.level < caller.level { node.latest() } else { &node.built };
-    body.outline.traits.is_inlinable.then_some((node, body))
+pub(crate) fn optimize(program: &Program<'_>, node: &Node) -> Function {
+    improve(&Caller::new(program, node))
 }
 
-/// The function that is being optimized. It learns of others only through [`Caller::target`].
-struct Caller<'a> {
-    program: &'a Program<'a>,
-    node: &'a Node,
-    considered: Vec<Sym>,
-}
-
-impl<'a> Caller<'a> {
-    fn target(&mut self, func: &Function, call: Value) -> Option<(&'a Node, &'a Body)> {
-        let Op::Call { callee: Callee::Static(sym) | Callee::KnownClosure(sym), .. } = func[call].op else {
-            return None;
-        };
-        self.considered.push(sym);
-        candidate(self.program, self.node, sym)
-    }
-}
-
-/// Also gives the callees that were considered.
-pub(crate) fn optimize(program: &Program<'_>, node: &Node) -> (Function, Vec<Sym>) {
-    let mut caller = Caller { program, node, considered: Vec::new() };
+fn improve(caller: &Caller<'_>) -> Function {
+    let (program, node) = (caller.program, caller.node);
     let mut func = program.instructions(node, &node.built).compacted();
-    let mut size = node.built.outline.traits.size;
-    let mut rounds = 0..MAX_ROUNDS;
-    let mut expand = |func: &mut Function| {
+    let (mut size, mut rounds) = (node.built.outline.traits.size, 0..MAX_ROUNDS);
+    // The runtime's variables and calls are tied to assembly and to the linker in too many ways.
+    let is_beast = program.options.beast && !func.attrs.runtime;
+    let simplify = |func: &mut Function| program.run_passes(opt::SIMPLIFY, func, caller);
+    let mut expand = |func: &mut Function, guess: bool| {
         let mut any = false;
-        while rounds.next().is_some()
-            && program.optional_pass(INLINE, func, |func| inline_round(&mut caller, func, &mut size))
-        {
-            program.run_passes(opt::SIMPLIFY, func);
-            any = true;
+        while !rounds.is_empty() {
+            let direct = is_beast
+                && program.optional_pass(DEVIRTUALIZE, func, |func| devirtualize::calls(caller, func, guess && !any));
+            if !program.optional_pass(INLINE, func, |func| inline_round(caller, func, &mut size)) && !direct {
+                break;
+            }
+            simplify(func);
+            any = rounds.next().is_some();
         }
         any
     };
-    expand(&mut func);
-    let unknown_calls = count_indirect_calls(&func);
-    program.run_passes(opt::OPTIMIZE, &mut func);
-    if count_indirect_calls(&func) < unknown_calls && expand(&mut func) {
-        program.run_passes(opt::OPTIMIZE, &mut func);
-    }
-    let mut seen = HashSet::default();
-    caller.considered.retain(|&sym| seen.insert(sym));
-    (func.compacted(), caller.considered)
-}
 
-fn count_indirect_calls(func: &Function) -> usize {
-    func.insts()
-        .filter(|&inst| matches!(func[inst].op, Op::Call { callee: Callee::Closure | Callee::Code, .. }))
-        .count()
+    if is_beast
+        && program.optional_pass(CONSTANT_VARIABLES, &mut func, |func| devirtualize::fold_variables(caller, func))
+    {
+        simplify(&mut func);
+    }
+    expand(&mut func, false);
+    for _ in 0..MAX_OPTIMIZATIONS {
+        let indirect = |func: &Function| Vec::from_iter(func.insts().filter(|&inst| func[inst].op.is_indirect_call()));
+        let before = indirect(&func);
+        program.run_passes(opt::OPTIMIZE, &mut func, caller);
+        // Exact knowledge comes before a choice between targets.
+        if before.is_empty() || !((indirect(&func) != before && expand(&mut func, false)) || expand(&mut func, true)) {
+            break;
+        }
+    }
+    if is_beast {
+        program.optional_pass(SPECIALIZE, &mut func, |func| specialize::calls(caller, func));
+    }
+    func.compacted()
 }
 
 /// Inlines the calls that are worth it, and adds to the function's `size`. Returns whether there were any.
-fn inline_round(caller: &mut Caller<'_>, func: &mut Function, size: &mut u32) -> bool {
+fn inline_round(caller: &Caller<'_>, func: &mut Function, size: &mut u32) -> bool {
     let program = caller.program;
-    let allowed =
-        !func.attrs.unoptimized && program.package_of(func.sym()).is_none_or(|package| !package.options.no_inline);
-    if !allowed || !func.insts().any(|inst| caller.target(func, inst).is_some()) {
+    let target = |func: &Function, call: Value| match func[call].op {
+        Op::Call { callee: Callee::Static(sym) | Callee::KnownClosure(sym), .. } => caller.inlinable(sym.origin()),
+        _ => None,
+    };
+    let allowed = program.package_of(func.sym()).is_none_or(|package| !package.options.no_inline);
+    if !allowed || !func.insts().any(|inst| target(func, inst).is_some()) {
         return false;
     }
     let cfg = Cfg::new(func);
@@ -135,27 +144,31 @@ fn inline_round(caller: &mut Caller<'_>, func: &mut Function, size: &mut u32) ->
             if let Op::Call { callee: Callee::KnownClosure(_), .. } = func[call].op {
                 *closure_calls.entry(func[call].args[0]).or_default() += 1;
             }
-            sites.extend(caller.target(func, call).map(|callee| (call, callee, cold[block], loops.depth(block))));
+            sites.extend(target(func, call).map(|callee| (call, callee, cold[block], loops.depth(block))));
         }
     }
     // When there is not room for all, the deepest loops are served first.
     sites.sort_by_key(|&(_, (_, body), _, depth)| (std::cmp::Reverse(depth), body.outline.traits.size));
+    let kept = policy::calls_with_kept_results(func);
     let mut chosen = HashMap::default();
     for (call, (node, body), cold, depth) in sites {
         let (callee, instructions) = (&body.outline.traits, || program.instructions(node, body));
-        let only_call = func[call].args.first().is_some_and(|closure| closure_calls.get(closure) == Some(&1))
-            && matches!(func[call].op, Op::Call { callee: Callee::KnownClosure(_), .. });
-        if *size + callee.size <= caller.node.built.outline.traits.room()
-            && policy::accepts(
-                func,
-                *size,
-                callee,
-                instructions,
-                &policy::Site { call, cold, in_loop: depth > 0, only_call },
-            )
-        {
+        let is_own = |closure: &Value| {
+            closure_calls.get(closure) == Some(&1) && matches!(func[*closure].op, Op::MakeClosure { .. })
+        };
+        let site = policy::Site {
+            call,
+            cold,
+            in_loop: depth > 0,
+            only_call: callee.attrs.has_context && func[call].args.first().is_some_and(is_own),
+            result_is_kept: kept.contains(&call),
+            beast: program.options.beast,
+        };
+        let has_room = *size + callee.size <= caller.node.built.outline.traits.room();
+        if has_room && policy::accepts(func, *size, callee, instructions, &site) {
             *size += callee.size;
             chosen.insert(call, instructions());
+            func.explain(call, |_| format!("inlined, of size {}", callee.size));
             if program.explains(func) {
                 program.remark(
                     func,

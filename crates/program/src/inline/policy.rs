@@ -1,9 +1,10 @@
-//! Which calls are inlined. Sizes are rough counts of machine instructions.
+//! Which calls are inlined, in the sizes of [`super::traits`].
 
-use ir::{Attrs, Callee, Cfg, ExitKind, Function, Helper, Loops, Op, Shape, SymKind, Value};
-use serde::{Deserialize, Serialize};
+use base::HashSet;
+use ir::{Callee, ExitKind, Function, Op, Shape, SymKind, Value};
 
-use crate::Program;
+use super::specialize::known_argument;
+use super::traits::Traits;
 
 /// No larger than the call that it replaces.
 const TRIVIAL: u32 = 10;
@@ -13,6 +14,7 @@ const SMALL: u32 = 30;
 const ORDINARY: u32 = 48;
 const IN_LOOP: u32 = 110;
 const CONSTRUCTOR: u32 = 100;
+const CONSTRUCTOR_OF_LOCAL: u32 = 220;
 const HIGHER_ORDER: u32 = 300;
 const CLOSURE_CALLED_ONCE: u32 = 1500;
 /// A caller that has grown past the first takes only small callees, and past the second only trivial ones.
@@ -20,71 +22,23 @@ const LARGE_CALLER: u32 = 2500;
 const HUGE_CALLER: u32 = 8000;
 const MAX_DEPTH: usize = 24;
 
-/// What callers want to know of a function.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Traits {
-    attrs: Attrs,
-    pub size: u32,
-    pub is_inlinable: bool,
-    /// Bit `i` is set if it calls parameter `i`, or a method of it.
-    called_params: u64,
-    /// It returns an object that it has made.
-    constructs: bool,
-    /// It is a wrapper that tells the runtime its own name if its receiver is nil.
-    checks_receiver: bool,
-}
-
 pub(super) struct Site {
     pub call: Value,
     pub cold: bool,
     pub in_loop: bool,
     /// The only call of a closure that is made in the same function.
     pub only_call: bool,
+    /// A pointer that it returns is stored, returned or merged with others.
+    pub result_is_kept: bool,
+    /// Without it, budgets are like gc's.
+    pub beast: bool,
+}
+
+pub(super) fn largest(is_closure: bool) -> u32 {
+    if is_closure { CLOSURE_CALLED_ONCE } else { HIGHER_ORDER }
 }
 
 impl Traits {
-    pub(crate) fn new(program: &Program<'_>, func: &Function) -> Self {
-        let mut body = Self { attrs: func.attrs, is_inlinable: may_be_inlined(program, func), ..Self::default() };
-        let cfg = Cfg::new(func);
-        let cold = Loops::cold_blocks(func, &cfg);
-        let param_bit =
-            |value| func[Function::ENTRY].params.iter().take(64).position(|&p| p == value).map_or(0, |at| 1 << at);
-        let gives_pointer = func.signature().results.iter().any(|result| result.has_pointers());
-        let mut doubled_size = 0;
-        for &block in &cfg.order {
-            let mut size = func[block].exit.edges.len().saturating_sub(1) as u32;
-            for &inst in &func[block].insts {
-                size += cost(func, inst);
-                match func[inst].op {
-                    Op::Call { callee: Callee::Closure, .. } => body.called_params |= param_bit(func[inst].args[0]),
-                    Op::Call { callee: Callee::Code, .. } => {
-                        body.called_params |= func[func[inst].args[0]].args.first().map_or(0, |&itab| param_bit(itab));
-                    }
-                    Op::Call { callee: Callee::Helper(Helper::PanicWrap), .. } => body.checks_receiver = true,
-                    // These are about the physical frame.
-                    Op::Call { callee: Callee::Helper(Helper::Recover | Helper::Go | Helper::DeferAt), .. }
-                    | Op::Slot { pinned: true, .. }
-                    | Op::CallerPc
-                    | Op::CallerSp
-                    | Op::ClosurePtr => body.is_inlinable = false,
-                    _ => {}
-                }
-            }
-            doubled_size += if cold[block] { size } else { 2 * size };
-            let made = |&value: &Value| {
-                matches!(func[value].op, Op::New { .. } | Op::MakeSlice(_) | Op::MakeClosure { .. } | Op::Box(_))
-            };
-            body.constructs |=
-                func[block].exit.kind == ExitKind::Return && !cold[block] && func[block].exit.args.iter().any(made);
-            // As in `return fill(new(T))`, which is written so in order to be inlined.
-            let fills = |&inst: &Value| matches!(func[inst].op, Op::Call { .. }) && func[inst].args.iter().any(made);
-            body.constructs |= gives_pointer && !cold[block] && func[block].insts.iter().any(fills);
-        }
-        body.size = doubled_size / 2;
-        body.is_inlinable &= body.size <= CLOSURE_CALLED_ONCE && (body.size <= HIGHER_ORDER || func.attrs.has_context);
-        body
-    }
-
     /// The size that inlining must not take it past: a small constructor has to stay fit for inlining itself, since only
     /// then can its object be in the caller's frame.
     pub(super) fn room(&self) -> u32 {
@@ -96,45 +50,16 @@ impl Traits {
     }
 }
 
-fn cost(func: &Function, inst: Value) -> u32 {
-    match func[inst].op {
-        Op::Result(_)
-        | Op::Capture(_)
-        | Op::Assume
-        | Op::Escape { .. }
-        | Op::KeepAlive
-        | Op::NilCheck
-        | Op::Truncate
-        | Op::PtrAdd
-        | Op::PtrToInt
-        | Op::IntToPtr
-        | Op::Scratch(_)
-        | Op::GetG => 0,
-        Op::Call { .. } | Op::MakeClosure { .. } => 4 + func[inst].args.len() as u32,
-        Op::New { .. } | Op::Box(_) | Op::MakeSlice(_) | Op::Move { .. } | Op::Zero { .. } => 3,
-        Op::BoundsCheck { .. } => 2,
-        Op::Store { barrier: true, .. } => 3,
-        _ => 1,
-    }
-}
-
-fn may_be_inlined(program: &Program<'_>, func: &Function) -> bool {
-    let (pragmas, sym) = (func.attrs.pragmas, func.sym());
-    let pinned = pragmas.noinline
-        || pragmas.systemstack
-        || pragmas.uintptrkeepalive
-        || pragmas.uintptrescapes
-        || pragmas.yeswritebarrierrec
-        || func.attrs.unoptimized
-        || func[Function::ENTRY].exit.kind == ExitKind::Recoverable;
-    // The runtime and the linker look for some functions by name.
-    let known_by_name =
-        codegen::abstract_function(&func.frames[0]).func.is_some_and(|info| info.id != 0 && !func.frames[0].wrapper)
-            || sym.name() == "runtime.memProfileInternal";
-    !pinned
-        && !known_by_name
-        && !matches!(sym.kind(), SymKind::AbiBridge { .. })
-        && program.package_of(sym).is_none_or(|package| !package.options.no_inline)
+/// The calls for [`Site::result_is_kept`].
+pub(super) fn calls_with_kept_results(func: &Function) -> HashSet<Value> {
+    let kept_by = |inst: Value| match func[inst].op {
+        Op::Store { .. } => &func[inst].args[1..],
+        Op::Box(_) | Op::Escape { .. } => &func[inst].args[..],
+        _ => &[],
+    };
+    let exits = func.blocks.values().map(|block| &block.exit).filter(|exit| exit.kind != ExitKind::Branch);
+    let kept = func.insts().flat_map(kept_by).copied().chain(exits.flat_map(|exit| exit.uses()));
+    kept.filter(|&value| func[value].op == Op::Result(0)).map(|result| func[result].args[0]).collect()
 }
 
 /// The callee's `instructions` may have to be made again, so they are asked for last.
@@ -160,17 +85,14 @@ fn budget(caller: &Function, caller_size: u32, callee: &Traits, site: &Site) -> 
     if site.only_call && !scarce {
         return CLOSURE_CALLED_ONCE;
     }
-    let is_known_code = |&arg: &Value| match caller[arg].op {
-        Op::MakeClosure { .. } => true,
-        Op::Addr(sym, 0) => matches!(sym.kind(), SymKind::FuncValue(_) | SymKind::Itab { .. }),
-        _ => false,
-    };
-    let devirtualizes =
-        args.iter().take(64).enumerate().any(|(at, arg)| callee.called_params >> at & 1 != 0 && is_known_code(arg));
+    let reveals =
+        |(&arg, place): (&Value, u32)| callee.dispatch.any >> place & 1 != 0 && known_argument(caller, arg).is_some();
     match () {
         () if site.cold => trivial,
         () if scarce || caller_size > LARGE_CALLER => SMALL,
-        () if devirtualizes => HIGHER_ORDER,
+        () if !site.beast => ORDINARY,
+        () if args.iter().zip(0..u64::BITS).any(reveals) => HIGHER_ORDER,
+        () if callee.constructs && !site.result_is_kept && !callee.attrs.runtime => CONSTRUCTOR_OF_LOCAL,
         () if site.in_loop => IN_LOOP,
         () if callee.constructs => CONSTRUCTOR,
         () => ORDINARY,
@@ -180,23 +102,20 @@ fn budget(caller: &Function, caller_size: u32, callee: &Traits, site: &Site) -> 
 fn is_possible(caller: &Function, callee: &Traits, code: &Function, call: Value) -> bool {
     let Op::Call { callee: kind, sig } = caller[call].op else { return false };
     let (Some(called), declared) = (sig.signature(), code.signature()) else { return false };
-    let first = caller[call].args.first().map(|&first| caller[first].op);
     let mut frames = std::iter::successors(Some(caller[call].loc), |loc| caller.frames[loc.frame as usize].call);
     // The two sides of a linkname may disagree about types.
     let alike = |a: &[types::Type], b: &[types::Type]| {
         let sizes = |types| Shape::in_memory(types).map(|ty| ty.map(|ty| ty.size()));
         a == b || (Shape::value_types(a) == Shape::value_types(b) && sizes(a).eq(sizes(b)))
     };
-    let has_context = matches!((kind, first), (Callee::KnownClosure(_), Some(Op::MakeClosure { .. })));
-    let receiver_exists = matches!(first, Some(Op::New { .. } | Op::Box(_) | Op::Addr(..)));
+    let has_context = matches!(kind, Callee::KnownClosure(_));
     // A panic in a frame of the runtime is fatal.
     let user_code_in_runtime = caller.attrs.runtime && !callee.attrs.runtime && !code.frames[0].wrapper;
     !matches!(caller.sym().kind(), SymKind::AbiBridge { .. })
         && !user_code_in_runtime
         && (has_context || !callee.attrs.has_context)
-        && (receiver_exists || !callee.checks_receiver)
         && frames.clone().nth(MAX_DEPTH).is_none()
-        && !frames.any(|loc| caller.frames[loc.frame as usize].func == code.sym())
+        && !frames.any(|loc| caller.frames[loc.frame as usize].func == code.sym().origin())
         && alike(&called.params, &declared.params)
         && alike(&called.results, &declared.results)
 }

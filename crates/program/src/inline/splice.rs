@@ -1,7 +1,7 @@
 //! Puts a copy of a callee in the place of a call.
 
 use base::{HashMap, Name};
-use ir::{Block, Cursor, Exit, ExitKind, Frame, Function, Op, Origin, Shape, Ty, Value, Values};
+use ir::{Block, Callee, Cursor, Exit, ExitKind, Frame, Function, Helper, Op, Origin, Shape, Ty, Value, Values};
 use types::Type;
 
 /// Inlines the chosen calls, which are in the given blocks.
@@ -31,13 +31,27 @@ fn temporary(c: &mut Cursor<'_>, ty: Type) -> Value {
     c.emit(Op::New { ty, origin: Origin::Variable(Name::default()) }, Ty::Ptr, &[])
 }
 
+fn captures(c: &mut Cursor<'_>, closure: Value, callee: &Function) -> Values {
+    if matches!(c.func[closure].op, Op::MakeClosure { .. }) {
+        return c.func[closure].args.clone();
+    }
+    let mut captures = Values::new();
+    for inst in callee.insts() {
+        if let Op::Capture(index) = callee[inst].op {
+            captures.resize(captures.len().max(index as usize + 1), closure);
+            captures[index as usize] = c.load_constant(callee[inst].ty, closure, ir::capture_offset(index as usize));
+        }
+    }
+    captures
+}
+
 /// Leaves the cursor where the callee returns to, and gives its results.
 fn inline(c: &mut Cursor<'_>, call: Value, callee: &Function) -> Values {
     c.func.resolve_args(call);
     c.loc = c.func[call].loc;
     let operands = c.func[call].args.clone();
     let (context, args) = operands.split_at(operands.len() - callee[Function::ENTRY].params.len());
-    let captures = context.first().map(|&closure| c.func[closure].args.clone()).unwrap_or_default();
+    let captures = context.first().map(|&closure| captures(c, closure, callee)).unwrap_or_default();
 
     // Values in memory are passed and returned as copies.
     let mut args = Values::from(args);
@@ -60,6 +74,17 @@ fn inline(c: &mut Cursor<'_>, call: Value, callee: &Function) -> Values {
     c.jump(blocks[0], &[]);
 
     for block in blocks {
+        // The runtime takes the text of this panic from the name of the physical frame, so the wrapper must really run.
+        let is_nil_receiver =
+            |&&inst: &&Value| matches!(c.func[inst].op, Op::Call { callee: Callee::Helper(Helper::PanicWrap), .. });
+        if let Some(&panic) = c.func[block].insts.iter().find(is_nil_receiver) {
+            c.func[panic].op = Op::Call { callee: Callee::Static(callee.sym()), sig: callee.sig };
+            c.func[panic].args = args
+                .iter()
+                .zip(Shape::in_memory(&callee.signature().params))
+                .map(|(&arg, in_memory)| if in_memory.is_some() { arg } else { c.func.int(c.func[arg].ty, 0) })
+                .collect();
+        }
         if c.func[block].exit.kind != ExitKind::Return {
             continue;
         }

@@ -30,6 +30,7 @@ impl Program<'_> {
         while let ir::Frame { func: callee, call: Some(call), wrapper, .. } = func.frames[loc.frame as usize] {
             let is_large = || self.node(callee).is_some_and(|node| node.built.outline.traits.size > HELPER_SIZE);
             match callee.kind() {
+                _ if call.frame == 0 && callee == func.sym().origin() => break,
                 SymKind::Func { decl, index, .. }
                     if Some(decl.pkg) == home && !wrapper && (*index > 0 || (about_code && is_large())) =>
                 {
@@ -101,7 +102,7 @@ impl Program<'_> {
         }
         let wants_facts = level > 1 || self.is_watched(sym);
         self.pass(CHECK_BCE, func, |func| {
-            let mut missing = HashMap::from_iter(if wants_facts { missing_facts(optimized) } else { Vec::new() });
+            let mut missing = HashMap::from_iter(if wants_facts { opt::missing_facts(optimized) } else { Vec::new() });
             for inst in Vec::from_iter(Cfg::new(func).order.iter().flat_map(|&block| func[block].insts.clone())) {
                 let Op::BoundsCheck { kind, .. } = func[inst].op else { continue };
                 let fact = missing.remove(&inst);
@@ -134,8 +135,4 @@ impl Program<'_> {
         }
         detail
     }
-}
-
-fn missing_facts(_: &Function) -> Vec<(Value, String)> {
-    Vec::new()
 }

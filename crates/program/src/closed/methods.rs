@@ -18,6 +18,10 @@ pub(crate) struct Liveness {
     waiting_names: Vec<Name>,
     /// The methods that have become live since they were last taken.
     fresh: Vec<(Type, Ident)>,
+    /// The types whose methods are live, by method.
+    receivers: HashMap<InterfaceMethod, Vec<Type>>,
+    /// The types that have been found to be boxed since they were last taken.
+    fresh_types: Vec<Type>,
     /// How many have ever become live.
     pub count: usize,
 }
@@ -39,6 +43,14 @@ impl Liveness {
         std::mem::take(&mut self.fresh)
     }
 
+    pub(crate) fn take_fresh_types(&mut self) -> Vec<Type> {
+        std::mem::take(&mut self.fresh_types)
+    }
+
+    pub(super) fn receivers(&self, method: InterfaceMethod) -> &[Type] {
+        self.receivers.get(&method).map_or(&[], Vec::as_slice)
+    }
+
     pub(crate) fn add(&mut self, uses: MethodUses) {
         let mut names: Vec<_> =
             uses.called.into_iter().filter(|&m| self.called.insert(m)).map(|m| m.ident.name).collect();
@@ -58,6 +70,7 @@ impl Liveness {
             if !self.boxed.insert(ty) {
                 continue;
             }
+            self.fresh_types.push(ty);
             ty.under().for_each_part(|part| types.push(part));
             if ty.is_interface() {
                 continue;
@@ -74,6 +87,7 @@ impl Liveness {
     fn consider(&mut self, ty: Type, method: InterfaceMethod, newly_boxed: &mut Vec<Type>) {
         if self.is_wanted(method) {
             self.fresh.push((ty, method.ident));
+            self.receivers.entry(method).or_default().push(ty);
             self.count += 1;
             // Called by reflection, it gives values of its result types.
             newly_boxed.extend(method.ident.pkg.is_none().then_some(method.ty));

@@ -1,0 +1,126 @@
+//! Uses what is known of the whole program: a call that can reach only a few functions becomes a choice between direct
+//! calls, and a variable that never changes becomes its value.
+
+use base::RemarkKind;
+use ir::{Callee, Cfg, Cond, Cursor, Function, Loops, Op, Sym, Ty, Value, Values};
+
+use super::questions::{Answer, Caller, Question};
+use super::specialize;
+use crate::closed::Content;
+
+pub(super) fn fold_variables(caller: &Caller<'_>, func: &mut Function) -> bool {
+    let mut changed = false;
+    for inst in Vec::from_iter(func.insts()) {
+        let (Op::Load { offset, constant: false }, ty) = (func[inst].op, func[inst].ty) else { continue };
+        let Op::Addr(variable, 0) = func[func[inst].args[0]].op else { continue };
+        let (Ok(place), ir::SymKind::Global { .. }) = (u32::try_from(offset), variable.kind()) else { continue };
+        let Answer::Content(content) = caller.ask(Question::Content(variable, place, ty.bytes() as u8)) else {
+            continue;
+        };
+        let value = match content {
+            Content::Number(bits) if bits == 0 || ty != Ty::Ptr => Some(Op::Const(ty.wrap(bits))),
+            Content::Address(target, offset) if !ty.is_float() => Some(Op::Addr(target, offset)),
+            _ => None,
+        };
+        func.explain(inst, |_| format!("nothing assigns to {variable:?}"));
+        match value.map(|op| func.constant(op, ty)) {
+            Some(value) => func.replace(inst, value),
+            None => func[inst].op = Op::Load { offset, constant: true },
+        }
+        changed = true;
+    }
+    if changed {
+        func.resolve_copies();
+    }
+    changed
+}
+
+/// Each possible target, and whether it is a closure's code. With `guess`, the whole program is asked.
+fn targets(caller: &Caller<'_>, func: &Function, call: Value, guess: bool) -> Option<Vec<(Sym, bool)>> {
+    let Op::Call { callee, sig } = func[call].op else { return None };
+    let question = match callee {
+        Callee::Closure if let Some(code) = specialize::known_closure(func, func[call].args[0]) => {
+            return Some(vec![(code, true)]);
+        }
+        _ if !guess => return None,
+        Callee::Closure => Question::ClosureTargets(sig),
+        Callee::Method(iface, index) => Question::MethodTargets(iface, index),
+        _ => return None,
+    };
+    let Answer::Targets(found) = caller.ask(question) else { return None };
+    // Whoever inlines this function may know exactly.
+    let source = func[call].args[usize::from(callee != Callee::Closure)];
+    let is_given = matches!(func[source].op, Op::Capture(_)) || func[Function::ENTRY].params.contains(&source);
+    if is_given && caller.node.built.outline.traits.is_inlinable && (found.len() > 1 || callee == Callee::Closure) {
+        return None;
+    }
+    found.into_iter().map(|code| Some((code, caller.callee(code)?.has_context))).collect()
+}
+
+pub(super) fn calls(caller: &Caller<'_>, func: &mut Function, guess: bool) -> bool {
+    if !func.insts().any(|inst| func[inst].op.is_indirect_call()) {
+        return false;
+    }
+    let cfg = Cfg::new(func);
+    let (cold, mut changed) = (Loops::cold_blocks(func, &cfg), false);
+    for &block in &cfg.order {
+        let (insts, exit) = (std::mem::take(&mut func[block].insts), std::mem::take(&mut func[block].exit));
+        let (mut c, mut latest) = (Cursor::new(func, block), None::<(Value, Values)>);
+        for inst in insts {
+            c.func.resolve_args(inst);
+            let found = targets(caller, c.func, inst, guess).filter(|found| found.len() == 1 || !cold[block]);
+            match (c.func[inst].op, found, &latest) {
+                (Op::Call { callee, sig }, Some(found), _) => {
+                    remark(caller, c.func, inst, &found);
+                    c.loc = c.func[inst].loc;
+                    let operands = c.func[inst].args.clone();
+                    (latest, changed) = (Some((inst, choose(&mut c, callee, sig, &operands, &found))), true);
+                }
+                (Op::Result(index), _, Some((call, results))) if c.func[inst].args[0] == *call => {
+                    c.func.replace(inst, results[index as usize]);
+                }
+                _ => c.func[c.block].insts.push(inst),
+            }
+        }
+        c.func[c.block].exit = exit;
+    }
+    func.resolve_copies();
+    changed
+}
+
+fn remark(caller: &Caller<'_>, func: &mut Function, call: Value, targets: &[(Sym, bool)]) {
+    let names = |func: &Function| {
+        Vec::from_iter(targets.iter().map(|target| caller.program.short_name(target.0, func).as_str())).join(" or ")
+    };
+    func.explain(call, |func| format!("can only call {}", names(func)));
+    if caller.program.explains(func) {
+        caller.program.remark(func, func[call].loc, RemarkKind::Devirtualized { targets: names(func) });
+    }
+}
+
+/// The last target needs no test.
+fn choose(c: &mut Cursor<'_>, callee: Callee, sig: types::Type, operands: &[Value], targets: &[(Sym, bool)]) -> Values {
+    let mut code = operands[0];
+    if callee == Callee::Closure {
+        c.effect(Op::NilCheck, &operands[..1]);
+        code = c.load_constant(Ty::I64, operands[0], 0);
+    }
+    let types = sig.signature().map_or(&[][..], |sig| &sig.results);
+    let (done, results) = c.join_block(&ir::Shape::value_types(types));
+    for (place, &(target, has_context)) in targets.iter().enumerate() {
+        let others = c.new_block();
+        if place + 1 < targets.len() {
+            let address = c.static_address(target);
+            let is_it = c.cmp(Cond::Eq, code, address);
+            c.jump_unless(is_it, others, &[]);
+        }
+        let results = match has_context {
+            true => c.call(Callee::KnownClosure(target), sig, operands),
+            false => c.call(Callee::Static(target), sig, &operands[1..]),
+        };
+        c.jump(done, &results);
+        c.block = others;
+    }
+    c.block = done;
+    results
+}

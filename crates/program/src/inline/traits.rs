@@ -1,0 +1,142 @@
+//! What callers want to know of a function. Sizes are rough counts of machine instructions.
+
+use ir::{Attrs, Callee, Cfg, Dominators, ExitKind, Function, Helper, Loops, Op, SymKind, Value};
+use serde::{Deserialize, Serialize};
+
+use super::policy;
+use super::specialize::{Dispatch, Forward};
+use crate::Program;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Traits {
+    pub attrs: Attrs,
+    pub size: u32,
+    pub is_inlinable: bool,
+    pub(super) can_specialize: bool,
+    /// See [`opt::only_reads`]. Known once it is optimized.
+    pub(super) only_reads: bool,
+    /// It returns an object that it has made.
+    pub(super) constructs: bool,
+    pub(super) dispatch: Dispatch,
+    pub(super) forwards: Vec<Forward>,
+}
+
+impl Traits {
+    pub(crate) fn new(program: &Program<'_>, func: &Function) -> Self {
+        let is_movable = is_movable(program, func);
+        let mut this = Self {
+            attrs: func.attrs,
+            is_inlinable: is_movable
+                && !func.attrs.pragmas.noinline
+                && func[Function::ENTRY].exit.kind != ExitKind::Recoverable,
+            can_specialize: is_movable
+                && !func.attrs.runtime
+                && !func.attrs.pragmas.nosplit
+                && func.sym().origin() == func.sym(),
+            ..Self::default()
+        };
+        let cfg = Cfg::new(func);
+        let cold = Loops::cold_blocks(func, &cfg);
+        let loops =
+            cfg.order.iter().any(|&block| cfg.is_loop_header(block)).then(|| Loops::new(&cfg, &Dominators::new(&cfg)));
+        let gives_pointer = func.signature().results.iter().any(|result| result.has_pointers());
+        let made = |&value: &Value| {
+            matches!(func[value].op, Op::New { .. } | Op::MakeSlice(_) | Op::MakeClosure { .. } | Op::Box(_))
+        };
+        let mut doubled_size = 0;
+        for &block in &cfg.order {
+            let (exit, in_loop) = (&func[block].exit, loops.as_ref().is_some_and(|loops| loops.depth(block) > 0));
+            let mut size = exit.edges.len().saturating_sub(1) as u32;
+            for &inst in &func[block].insts {
+                size += cost(func, inst);
+                match func[inst].op {
+                    // These are about the physical frame.
+                    Op::CallerPc | Op::CallerSp | Op::ClosurePtr => {
+                        (this.is_inlinable, this.can_specialize) = (false, false)
+                    }
+                    Op::Call { callee: Callee::Helper(Helper::PanicWrap), .. } => this.can_specialize = false,
+                    Op::Call { callee: Callee::Helper(Helper::Recover | Helper::Go | Helper::DeferAt), .. }
+                    | Op::Slot { pinned: true, .. } => this.is_inlinable = false,
+                    _ if cold[block] => {}
+                    op => {
+                        this.note_dispatch(func, inst, in_loop);
+                        // As in `return fill(new(T))`, which is written so in order to be inlined.
+                        this.constructs |=
+                            gives_pointer && matches!(op, Op::Call { .. }) && func[inst].args.iter().any(made);
+                    }
+                }
+            }
+            doubled_size += if cold[block] { size } else { 2 * size };
+            this.constructs |= exit.kind == ExitKind::Return && !cold[block] && exit.args.iter().any(made);
+        }
+        this.size = doubled_size / 2;
+        this.is_inlinable &= this.size <= policy::largest(func.attrs.has_context);
+        this
+    }
+
+    fn note_dispatch(&mut self, func: &Function, inst: Value, in_loop: bool) {
+        let place = |value: Value| {
+            let params = func[Function::ENTRY].params.iter().take(u64::BITS as usize);
+            (func[value].op == Op::Param)
+                .then(|| params.zip(0u8..).find(|param| *param.0 == value))?
+                .map(|param| param.1)
+        };
+        let is_type =
+            |op| matches!(op, Op::Addr(sym, 0) if matches!(sym.kind(), SymKind::Itab { .. } | SymKind::Descriptor(_)));
+        let subject = match (func[inst].op, &func[inst].args[..]) {
+            (Op::Call { callee: Callee::Closure, .. }, &[closure, ..]) => Some(closure),
+            (Op::Call { callee: Callee::Method(..), .. }, &[code, ..]) => func[code].args.first().copied(),
+            (Op::Cmp(_), &[word, ty]) if is_type(func[ty].op) => Some(word),
+            (Op::Call { callee: Callee::Static(callee), .. }, args) if callee.is_compiled_func() => {
+                let passed = args.iter().zip(0..u64::BITS as u8).filter(|(arg, _)| func[**arg].ty.bytes() == 8);
+                let forward = |(&arg, argument)| Some(Forward { param: place(arg)?, callee, argument, in_loop });
+                return self.forwards.extend(passed.filter_map(forward).filter(|_| self.can_specialize));
+            }
+            _ => None,
+        };
+        let bit = subject.and_then(place).map_or(0, |place| 1 << place);
+        self.dispatch.any |= bit;
+        self.dispatch.hot |= if in_loop { bit } else { 0 };
+    }
+}
+
+fn cost(func: &Function, inst: Value) -> u32 {
+    match func[inst].op {
+        Op::Result(_)
+        | Op::Capture(_)
+        | Op::Assume
+        | Op::Escape { .. }
+        | Op::KeepAlive
+        | Op::NilCheck
+        | Op::Truncate
+        | Op::PtrAdd
+        | Op::PtrToInt
+        | Op::IntToPtr
+        | Op::Scratch(_)
+        | Op::GetG => 0,
+        Op::Call { .. } | Op::MakeClosure { .. } => 4 + func[inst].args.len() as u32,
+        Op::New { .. } | Op::Box(_) | Op::MakeSlice(_) | Op::Move { .. } | Op::Zero { .. } => 3,
+        Op::BoundsCheck { .. } => 2,
+        Op::Store { barrier: true, .. } => 3,
+        _ => 1,
+    }
+}
+
+/// Whether its code may run in a frame that has another name.
+fn is_movable(program: &Program<'_>, func: &Function) -> bool {
+    let (pragmas, sym) = (func.attrs.pragmas, func.sym());
+    let pinned = pragmas.systemstack
+        || pragmas.uintptrkeepalive
+        || pragmas.uintptrescapes
+        || pragmas.cgo_unsafe_args
+        || pragmas.yeswritebarrierrec
+        || func.attrs.unoptimized;
+    // The runtime and the linker look for some functions by name.
+    let known_by_name =
+        codegen::abstract_function(&func.frames[0]).func.is_some_and(|info| info.id != 0 && !func.frames[0].wrapper)
+            || sym.name() == "runtime.memProfileInternal";
+    !pinned
+        && !known_by_name
+        && !matches!(sym.kind(), SymKind::AbiBridge { .. })
+        && program.package_of(sym).is_none_or(|package| !package.options.no_inline)
+}
