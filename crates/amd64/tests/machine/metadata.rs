@@ -158,7 +158,10 @@ fn each_inlined_call_has_an_instruction_at_its_position() {
 #[test]
 fn an_alignment_of_no_bytes_does_not_hold_a_position() {
     let subject = Subject::of(&function(&[Ty::Ptr, Ty::I64], &[], |c, params| {
-        c.loc = Loc { pos: line(10), frame: 0 };
+        // Four bytes each, so that the loop is aligned as it is.
+        c.loc = Loc { pos: line(5), frame: 0 };
+        (1..=4).for_each(|word| c.store(params[0], 8 * word, params[1]));
+        c.loc.pos = line(10);
         c.func.frames.push(Frame { call: Some(c.loc), ..frame("spin") });
         let header = c.new_block();
         c.enter(header, &[]);
@@ -169,7 +172,8 @@ fn an_alignment_of_no_bytes_does_not_hold_a_position() {
         vec![]
     }));
     let info = subject.info();
-    assert_eq!((info.lines.at(0), info.lines.at(info.inline_tree[0].parent_pc)), (Some(30), Some(10)));
+    let lines = [15, 16, info.inline_tree[0].parent_pc].map(|pc| info.lines.at(pc));
+    assert_eq!(lines, [Some(5), Some(30), Some(10)]);
 }
 
 #[test]
@@ -199,5 +203,5 @@ fn a_huge_frame_is_refused() {
     });
     let result =
         codegen::compile(&gobeast_amd64::Amd64 { level: 1, position_independent: false }, &func, &Default::default());
-    assert_eq!(result.err().unwrap(), "f: stack frame too large (>1GB)");
+    assert_eq!(result.err().unwrap(), "a.go:1: f: stack frame too large (>1GB)");
 }
