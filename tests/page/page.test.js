@@ -46,7 +46,7 @@ after(async () => {
 async function open(func) {
   const env = { ...process.env, GOSSAFUNC: func, GOWORK: "off", GOFLAGS: "-buildvcs=false" };
   execFileSync(gobeast, ["build", "-o", "/dev/null"], { cwd: dir, env, stdio: "pipe" });
-  const page = await browser.newPage({ viewport: { width: 1200, height: 560 } });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 450 } });
   const url = pathToFileURL(join(dir, "ssa.html")).href;
   page.on("pageerror", assert.fail);
   page.on("request", (request) => assert.equal(request.url(), url));
@@ -61,7 +61,7 @@ async function open(func) {
 test("a click follows a value to the pass that removes it", async () => {
   const { page, column, story } = await open("guarded");
   await column("start").locator("li", { hasText: "IsInBounds" }).locator("[data-name]").first().click();
-  assert.match(await story(), /^v\d+ appears at start and is removed by prove: Proved IsInBounds/);
+  assert.match(await story(), /^v\d+ appears at start and is removed by prove: Proved IsInBounds: 0 <= v\d+ < 8$/);
   assert.equal(await column("prove").locator("li.removed.followed").count(), 1);
   assert.doesNotMatch(await column("prove").innerHTML(), /IsInBounds/);
 

@@ -90,7 +90,9 @@ fn build(command: &str, line: &GoLine) -> Result<(), Failure> {
         if matches!(command, "run" | "test") {
             reports::forbid_replay(line, &mut go);
         }
-        return Err(exec(go.arg(command).args(line.directory()).arg(toolexec).args(line.without(&["C", "beast", "off"]))));
+        return Err(exec(
+            go.arg(command).args(line.directory()).arg(toolexec).args(line.without(&["C", "beast", "off"])),
+        ));
     }
     let start = |subcommand: &str| {
         let mut copy = Command::new(go.get_program());

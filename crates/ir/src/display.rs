@@ -109,7 +109,7 @@ impl Function {
         self.line(None, exit.loc, &text)
     }
 
-    fn operands(&self, values: &[Value]) -> String {
+    pub(crate) fn operands(&self, values: &[Value]) -> String {
         let operand = |&value: &Value| match (self[value].op, self[value].ty) {
             (Op::Const(bits), Ty::F32) => format!("{:?}", f32::from_bits(bits as u32)),
             (Op::Const(bits), Ty::F64) => format!("{:?}", f64::from_bits(bits as u64)),

@@ -59,13 +59,14 @@ impl Function {
         format!("b{}", self.identities.as_ref().map_or(block.index(), |known| known.blocks.get(block.index())))
     }
 
-    /// Gives their lasting names to the values and blocks that a text mentions by their present ones.
+    /// Gives their lasting names to the values and blocks that a text mentions by their present ones, and spells
+    /// out constants.
     pub fn with_lasting_names(&self, text: &str) -> String {
         let rename = |piece: &str| {
             let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
             let number = |prefix| word.strip_prefix(prefix).and_then(|digits| digits.parse::<u32>().ok());
             let name = match (number('v'), number('b')) {
-                (Some(index), _) if (index as usize) < self.values.len() => self.value_name(Value::from_u32(index)),
+                (Some(index), _) if (index as usize) < self.values.len() => self.operands(&[Value::from_u32(index)]),
                 (_, Some(index)) if (index as usize) < self.blocks.len() => self.block_name(Block::from_u32(index)),
                 _ => return piece.to_owned(),
             };

@@ -11,7 +11,7 @@ thread_local! {
 
 /// The function and the pass that this thread is in.
 pub fn current_work() -> Option<(Name, &'static str)> {
-    CURRENT.get().map(|(sym, pass)| (sym.name(), pass))
+    CURRENT.get().map(|(sym, pass)| (sym.origin().name(), pass))
 }
 
 pub(crate) fn working_on<T>(sym: Sym, pass: &'static str, work: impl FnOnce() -> T) -> T {

@@ -67,7 +67,7 @@ impl Program<'_> {
         }
         let package = self.package_of(sym);
         let place = Place {
-            func: sym.name().as_str(),
+            func: sym.origin().name().as_str(),
             package: package.map(|package| package.info.path.as_str()),
             is_standard: package.is_some_and(|package| package.options.std),
         };

@@ -103,13 +103,8 @@ fn make_node(program: &Program<'_>, sym: Sym) -> (Node, MethodUses) {
         dropped.retain(|&sym| seen.insert(sym));
         Built { outline, uses, dropped }
     };
-    let (Built { outline, uses, .. }, version) = program.reuse(
-        Step::Build,
-        [sym],
-        || (sym, program.switched_off(sym), program.switched_off(sym.origin())),
-        |_| true,
-        work,
-    );
+    let (Built { outline, uses, .. }, version) =
+        program.reuse(Step::Build, [sym], || (sym, program.switched_off(sym)), |_| true, work);
     (Node::new(sym, Body { outline, version, func }, program.is_whole), uses)
 }
 

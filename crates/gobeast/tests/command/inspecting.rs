@@ -32,11 +32,12 @@ func loose(k int) int {
 	return table[k]
 }
 
-var index = 4
+var index int
 
 func main() {
 	println(guarded(index), loose(5))
 	println(unguarded(index))
+	index++
 }
 ";
 
@@ -127,7 +128,9 @@ fn lists_the_checks_of_the_binary_apart_from_the_others() {
     let plain = ["# demo\n", &found("7:15"), &found("12:41"), &found("18:14")].concat();
     assert_eq!(build(&dir, &["-gcflags=-N -d=ssa/check_bce"]), plain);
     assert!(build(&dir, &["-gcflags=-d=ssa/prove/off,ssa/check_bce"]).contains(&found("7:15")));
-    assert!(build(&dir, &["-gcflags=-d=ssa/check_bce/debug=2"]).contains("(inlined from unguarded at main.go:12)\n"));
+    let detailed = build(&dir, &["-gcflags=-d=ssa/check_bce/debug=2"]);
+    assert!(detailed.contains("(inlined from unguarded at main.go:12)\n"), "{detailed}");
+    assert_eq!(detailed.matches("Found IsInBounds: ").count(), 3, "{detailed}");
 }
 
 #[test]
@@ -176,6 +179,26 @@ fn the_page_is_written_on_a_cached_build_or_the_name_is_refused() {
     }
     let (code, text) = outcome(gobeast(dir.path()).arg("build").env("GOSSAFUNC", "gaurded"));
     assert!(code == Some(2) && text.contains("did you mean main.guarded?"), "{text}");
+}
+
+#[test]
+fn the_page_shows_the_specialized_copy_that_the_binary_has() {
+    let source = "package main
+
+func walk(n int, visit func(int)) {
+	if n > 0 {
+		walk(n-1, visit)
+		visit(n)
+		walk(n-2, visit)
+	}
+}
+
+func main() { walk(9, func(n int) { println(n) }) }
+";
+    let dir = module(&[("main.go", source)]);
+    let code = passes(&dir, "walk", &[]).pop().expect("a last pass").1;
+    let page = fs::read_to_string(dir.path().join("ssa.html")).expect("the page");
+    assert!(page.contains("A copy of main.walk for") && code.contains("runtime.printint"), "{code}");
 }
 
 #[test]
@@ -254,7 +277,7 @@ fn a_report_does_not_change_the_program() {
 
 #[test]
 fn bounds_checks_can_be_left_out() {
-    let source = "package main\n\nvar all, i = []int{1, 2, 3}, 2\n\nfunc main() { println(all[:1][i]) }\n";
+    let source = "package main\n\nvar all, i = []int{1, 2, 3}, 1\n\nfunc main() { i++; println(all[:1][i]) }\n";
     let dir = module(&[("main.go", source)]);
     assert!(outcome(gobeast(dir.path()).args(["run", "."])).1.contains("index out of range [2] with length 1"));
     assert_eq!(output(gobeast(dir.path()).args(["run", "-gcflags=-B -d=ssa/check_bce", "."])), "3\n");

@@ -7,7 +7,7 @@ use ir::{Sym, SymKind};
 use rayon::prelude::*;
 use tree::DeclName;
 
-use super::Binary;
+use super::{Binary, is_discarded};
 use crate::{Program, emit};
 
 pub(super) fn compile(program: &mut Program<'_>, binary: &Binary) {
@@ -40,7 +40,7 @@ pub(super) fn compile(program: &mut Program<'_>, binary: &Binary) {
     let program = &*program;
     let absent =
         program.nodes.par_iter().filter(|node| program.is_reported(node.sym) && !binary.contains_key(&node.sym));
-    absent.for_each(|node| {
+    absent.filter(|node| !is_discarded(node.sym, binary)).for_each(|node| {
         if let Err(problem) = emit::compile(program, node)
             && let Some(decl) = declaration(node.sym)
         {

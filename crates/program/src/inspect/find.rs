@@ -9,13 +9,13 @@ use crate::Program;
 
 const MAX_SUGGESTIONS: usize = 5;
 
-/// A function of the source. If it is generic, all its instances are watched.
+/// A function of the source. All its instances and specialized copies are watched.
 pub(crate) struct Watched {
     pub decl: DeclName,
     /// Which of the declaration's functions it is: 0, or a closure.
     pub index: u32,
-    /// What the user wrote between brackets.
-    pub type_args: Option<String>,
+    /// The parts of the user's name that tell instances and copies apart: `[int]`, `·1f`.
+    pub marks: Vec<String>,
     /// How likely it is that this is the one that the user means; 0 is best.
     pub rank: usize,
     /// The other functions that the name fits.
@@ -32,6 +32,8 @@ pub struct Miss {
 
 /// A name may start with its package's name or any tail of its path. `named` are the packages that the user builds.
 pub(crate) fn find(world: &World, given: &str, named: &[Name]) -> Result<Watched, Miss> {
+    let (given, copy) =
+        given.split_at(given.rfind('·').filter(|&at| !given[at..].contains(']')).unwrap_or(given.len()));
     let (wanted, type_args) = match (given.find('['), given.rfind(']')) {
         (Some(open), Some(close)) if open < close => {
             (format!("{}{}", &given[..open], &given[close + 1..]), Some(&given[open..=close]))
@@ -52,7 +54,12 @@ pub(crate) fn find(world: &World, given: &str, named: &[Name]) -> Result<Watched
     Ok(Watched {
         decl,
         index,
-        type_args: type_args.filter(|&args| args != "[...]").map(str::to_owned),
+        marks: type_args
+            .filter(|&args| args != "[...]")
+            .into_iter()
+            .chain([copy])
+            .map(|mark| mark.replace(", ", ","))
+            .collect(),
         rank: rank(package),
         others: found.map(|(_, decl, index)| format!("{}.{}{}", decl.pkg, decl.name, suffix(decl, index))).collect(),
     })
@@ -108,7 +115,7 @@ fn suggest(packages: &[&Package], wanted: &str, rank: impl Fn(&Package) -> usize
 
 impl Watched {
     pub(super) fn covers(&self, sym: Sym) -> bool {
-        matches!(sym.kind(), SymKind::Func { decl, index, .. } if (*decl, *index) == (self.decl, self.index))
+        matches!(sym.origin().kind(), SymKind::Func { decl, index, .. } if (*decl, *index) == (self.decl, self.index))
     }
 
     /// The function itself, or if it is generic, each instance of its declaration that the program has reached.

@@ -62,12 +62,17 @@ impl Log {
 /// The functions that have code in the program, each with those that are inlined in it.
 pub(crate) type Binary = HashMap<Sym, Vec<Sym>>;
 
+/// Whether it is a specialized copy that the program has turned out not to need.
+fn is_discarded(sym: Sym, binary: &Binary) -> bool {
+    sym.origin() != sym && !binary.contains_key(&sym)
+}
+
 pub(crate) type SharedLog = Mutex<Log>;
 
 /// Compiles what the reports cover and the binary lacks, and puts them together.
 pub(crate) fn finish(program: &mut Program<'_>, binary: &Binary) -> Reports {
     let is_standard = |sym| program.package_of(sym).is_some_and(|package| package.options.std);
-    let functions = program.nodes.iter().map(|node| (node.sym.name(), is_standard(node.sym))).collect();
+    let functions = program.nodes.iter().map(|node| (node.sym.origin().name(), is_standard(node.sym))).collect();
     alone::compile(program, binary);
     let mut log = std::mem::take(&mut *program.log());
     let watched = program.watched.as_ref();
@@ -84,7 +89,7 @@ fn findings(program: &Program<'_>, mut log: Log, binary: &Binary) -> Vec<Finding
     let path_of = |sym| program.package_of(sym).map_or(Name::default(), |package| package.info.path);
     // Nothing can call the function that initializes variables.
     log.remarks.retain(|(_, remark)| remark.kind != RemarkKind::CanInline { func: "init".into() });
-    for (sym, remark) in log.remarks {
+    for (sym, remark) in log.remarks.into_iter().filter(|&(sym, _)| !is_discarded(sym, binary)) {
         let findings = by_package.entry(path_of(sym)).or_default();
         // That a function can be inlined is true of the binary, even if nothing else is left of it there.
         let is_of_binary = binary.contains_key(&sym) || matches!(remark.kind, RemarkKind::CanInline { .. });

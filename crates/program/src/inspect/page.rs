@@ -4,7 +4,7 @@ use ir::{Sym, SymKind};
 use report::{Column, Excerpt, Form, Page};
 use world::World;
 
-use super::{Binary, Log, MAX_PAGE_LINES, Miss, Watched, tree};
+use super::{Binary, Log, MAX_PAGE_LINES, Miss, Watched, is_discarded, tree};
 use crate::Program;
 
 /// How many names a sentence lists.
@@ -12,9 +12,9 @@ const MAX_NAMED: usize = 8;
 
 pub(super) fn assemble(program: &Program<'_>, watched: &Watched, log: &mut Log, binary: &Binary) -> Result<Page, Miss> {
     let Watched { decl, index, .. } = *watched;
-    let mut instances = Vec::from_iter(log.columns.keys().copied());
+    let mut instances = Vec::from_iter(log.columns.keys().copied().filter(|&sym| !is_discarded(sym, binary)));
     instances.sort_by_key(|sym| (!binary.contains_key(sym), sym.name()));
-    let fits = |sym: &Sym| watched.type_args.as_ref().is_none_or(|args| sym.name().contains(&args.replace(", ", ",")));
+    let fits = |sym: &Sym| watched.marks.iter().all(|mark| sym.name().contains(mark));
     let Some(position) = instances.iter().position(fits) else {
         let name = format!("{}.{}", decl.pkg, decl.name);
         let message = match instances.is_empty() {
@@ -35,7 +35,15 @@ pub(super) fn assemble(program: &Program<'_>, watched: &Watched, log: &mut Log, 
     if !binary.contains_key(&sym) {
         notes.push("Not in the binary: compiled alone for this page, assuming nothing about its callers.".to_owned());
     }
-    let mut callers = Vec::from_iter(binary.iter().filter(|code| code.1.contains(&sym)).map(|code| code.0.name()));
+    if let SymKind::Specialized { of, known } = sym.kind() {
+        notes.push(format!(
+            "A copy of {of:?} for the calls that pass it {}.",
+            list(known.iter().map(|known| known.1.name()))
+        ));
+    }
+    let mut callers = Vec::from_iter(
+        binary.iter().filter(|code| code.0.origin() != sym && code.1.contains(&sym)).map(|code| code.0.name()),
+    );
     callers.sort();
     if !callers.is_empty() {
         notes.push(format!("Inlined into {}, where it is optimized further.", list(callers)));
@@ -63,6 +71,7 @@ pub(super) fn assemble(program: &Program<'_>, watched: &Watched, log: &mut Log, 
 }
 
 fn excerpt(world: &World, sym: Sym) -> Option<Excerpt> {
+    let sym = sym.origin();
     let SymKind::Func { decl, index, .. } = sym.kind() else { return None };
     let func = &world.func_unit(*decl).decl.funcs[*index as usize];
     let file = *world.package(decl.pkg).files.get(func.pos.file as usize)?;

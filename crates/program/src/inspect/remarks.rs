@@ -102,10 +102,13 @@ impl Program<'_> {
         }
         let wants_facts = level > 1 || self.is_watched(sym);
         self.pass(CHECK_BCE, func, |func| {
-            let mut missing = HashMap::from_iter(if wants_facts { opt::missing_facts(optimized) } else { Vec::new() });
+            // Loop passes have made copies of checks since, so these go by position.
+            let facts = if wants_facts { opt::missing_facts(optimized) } else { Vec::new() };
+            let place = |func: &Function, check: Value| (func[check].loc, func[check].op);
+            let missing = HashMap::from_iter(facts.into_iter().map(|(check, fact)| (place(optimized, check), fact)));
             for inst in Vec::from_iter(Cfg::new(func).order.iter().flat_map(|&block| func[block].insts.clone())) {
                 let Op::BoundsCheck { kind, .. } = func[inst].op else { continue };
-                let fact = missing.remove(&inst);
+                let fact = missing.get(&place(func, inst)).cloned();
                 if level > 0 {
                     let detail = if level > 1 { self.check_detail(func, inst, fact.as_deref()) } else { String::new() };
                     self.remark(
