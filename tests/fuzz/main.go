@@ -25,6 +25,7 @@ var (
 	batchSize   = flag.Int("batch", 50, "how many programs share a binary")
 	shrinkLimit = flag.Duration("shrink", 5*time.Minute, "how long to shrink each program that differs")
 	findings    = flag.String("out", "findings", "the `folder` for programs that differ")
+	onlyKernels = flag.Bool("kernels", false, "generate nothing but small loops over slices")
 	printOnly   = flag.Bool("print", false, "print the program for -seed, and do nothing else")
 )
 
@@ -35,7 +36,7 @@ func main() {
 		os.Exit(2)
 	}
 	if *printOnly {
-		fmt.Print(formatted(standalone(generate.Program(*firstSeed).Render())))
+		fmt.Print(formatted(standalone(programFor(*firstSeed).Render())))
 		return
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -47,6 +48,13 @@ func main() {
 	case differing > 0:
 		os.Exit(1)
 	}
+}
+
+func programFor(seed uint64) *outline.Node {
+	if *onlyKernels {
+		return generate.Kernels(seed)
+	}
+	return generate.Program(seed)
 }
 
 func fuzz(ctx context.Context) (differing int, err error) {
@@ -109,7 +117,7 @@ func (c *comparer) compareSeeds(ctx context.Context, first uint64, count int) ([
 	sources := make([]string, count)
 	for i := range sources {
 		seed := first + uint64(i)
-		sources[i] = generate.Program(seed).Render()
+		sources[i] = programFor(seed).Render()
 		if err := validate(sources[i]); err != nil {
 			return nil, fmt.Errorf("the generator is at fault: seed %d is not valid Go: %w", seed, err)
 		}
@@ -118,7 +126,7 @@ func (c *comparer) compareSeeds(ctx context.Context, first uint64, count int) ([
 }
 
 func (c *comparer) saveFinding(ctx context.Context, seed uint64, found verdict) error {
-	program := generate.Program(seed)
+	program := programFor(seed)
 	// Each candidate that fails to build costs a build of its own, so there is no gain in judging many.
 	width := 24
 	if found.got.kind == notBuilt {

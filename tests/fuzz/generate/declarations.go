@@ -45,7 +45,8 @@ func (g *generator) declarations() string {
 	for _, size := range []int{1, 1, 2, 3, 3, 4, 6, 8} {
 		out.WriteString(g.effectfulFunction(size))
 	}
-	out.WriteString(g.entry())
+	kernels, sweeps := g.kernels(4)
+	out.WriteString(kernels + g.entry(sweeps))
 	return out.String()
 }
 
@@ -181,9 +182,8 @@ func (g *generator) funcValue() string {
 	return sprintf("func%s {\n%s}", f.signature(), g.inBody(f, inner, func() string { return g.effects(1) }))
 }
 
-// entry calls each function with several arguments, and prints a line after each call.
-func (g *generator) entry() string {
-	code := ""
+// entry calls each function with several arguments, and prints a line after each call. It starts with code.
+func (g *generator) entry(code string) string {
 	for _, f := range filter(g.functions, func(f *function) bool { return !f.isPure }) {
 		for range 3 {
 			code += g.step(strings.TrimPrefix(f.name, Prefix), func() string {

@@ -32,9 +32,13 @@ var Support string
 
 // Program gives the declarations of the program for a seed.
 func Program(seed uint64) *outline.Node {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), body: &body{}, repeats: 1}
+	g := newGenerator(seed)
 	g.makeTypes()
 	return outline.Parse(g.declarations())
+}
+
+func newGenerator(seed uint64) *generator {
+	return &generator{Rand: rand.New(rand.NewPCG(seed, 0)), body: &body{}, repeats: 1}
 }
 
 type generator struct {

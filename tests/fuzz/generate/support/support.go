@@ -236,3 +236,68 @@ func (s *stack[T]) pop() (value T, ok bool) {
 	value, s.top = s.top.value, s.top.next
 	return value, true
 }
+
+type number interface{ integer | ~float32 | ~float64 }
+
+type holder[T number] struct {
+	items []T
+	total T
+	count int
+}
+
+func sumNumber[T number](value T) uint64 {
+	if half := T(1) / 2; half != 0 {
+		return sumFloat(float64(value))
+	}
+	return uint64(value)
+}
+
+type dice uint64
+
+func (d *dice) roll(sides int) int {
+	*d = *d*6364136223846793005 + 1442695040888963407
+	return int(*d>>33) % sides
+}
+
+// samples gives numbers that are small, or near a power of two, or anything.
+//
+//go:noinline
+func samples[T number](d *dice) []T {
+	values, variety := make([]T, 400), 1+d.roll(3)
+	for i := range values {
+		values[i] = T(d.roll(12) - 3)
+		switch d.roll(variety) {
+		case 1:
+			values[i] += T(int64(1) << (8<<d.roll(4) - 1 - d.roll(2)))
+		case 2:
+			values[i] = T(int64(*d)>>d.roll(64)) / 7
+		}
+	}
+	return values
+}
+
+// sweep runs a kernel on slices of many lengths, which lie apart or overlap at many distances.
+//
+//go:noinline
+func sweep[A, B number](seed dice, kernel func(d, s []A, t []B, p *A, h *holder[A], n int, k A) uint64) {
+	for range 40 {
+		main, other := samples[A](&seed), samples[B](&seed)
+		if same, ok := any(main).([]B); ok && seed.roll(2) == 0 {
+			other = same
+		}
+		n := seed.roll(10 << seed.roll(5))
+		start := func() int { return [...]int{40, 36 + seed.roll(9), seed.roll(80), 230, 230}[seed.roll(5)] }
+		length := func() int { return max(0, n+[...]int{0, 0, 0, 1, 2, 9, 9, -1}[seed.roll(8)]) }
+		d, s, t := main[40:][:length()], main[start():][:length()], other[start():][:length()]
+		h := &holder[A]{items: main[start():][:length()], count: n}
+		p := [...]*A{&h.total, &main[40+seed.roll(4)], &main[40+seed.roll(n+1)], &main[0]}[seed.roll(4)]
+		func() {
+			defer func() { emit(sumBool(recover() != nil)) }()
+			emit(kernel(d, s, t, p, h, n, main[399]))
+		}()
+		for i := range main {
+			emit(mix(sumNumber(main[i]), sumNumber(other[i])))
+		}
+		emit(sumNumber(h.total) + uint64(h.count))
+	}
+}
