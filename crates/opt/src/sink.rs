@@ -16,6 +16,10 @@ pub(crate) fn run(func: &mut Function) -> bool {
     if needed_in.is_empty() || func.blocks.len() == 1 || func.attrs.runtime {
         return false;
     }
+    // `runtime.KeepAlive` and finalizers show that the program cares when an object exists.
+    for inst in func.insts().filter(|&inst| matches!(func[inst].op, Op::KeepAlive | Op::Escape { .. })) {
+        needed_in.remove(&func[inst].args[0]);
+    }
     let cfg = Cfg::new(func);
     let dom = Dominators::new(&cfg);
     let loops = Loops::new(&cfg, &dom);
@@ -38,7 +42,7 @@ pub(crate) fn run(func: &mut Function) -> bool {
             let filled = func[inst].args.first().filter(|_| matches!(func[inst].op, Op::Store { .. }));
             match filled.and_then(|object| fillers.get_mut(object)) {
                 Some(stores) => stores.push(inst),
-                None if can_sink(func[inst].op) => _ = fillers.insert(inst, SmallVec::new()),
+                None if needed_in.contains_key(&inst) => _ = fillers.insert(inst, SmallVec::new()),
                 None => func[inst].args.iter().for_each(|&arg| need(&mut needed_in, arg, block)),
             }
         }

@@ -69,6 +69,10 @@ impl Traits {
             doubled_size += if cold[block] { size } else { 2 * size };
             this.constructs |= exit.kind == ExitKind::Return && !cold[block] && exit.args.iter().any(made);
         }
+        // One direct call gains little beside a defer, and deferred code that looks up the stack finds fewer real frames.
+        if func[Function::ENTRY].exit.kind == ExitKind::Recoverable {
+            this.dispatch.any = this.dispatch.hot;
+        }
         this.size = doubled_size / 2;
         this.is_inlinable &= this.size <= policy::largest(func.attrs.has_context);
         this

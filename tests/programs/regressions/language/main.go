@@ -16,6 +16,8 @@ func main() {
 	arrayLengths()
 	fieldOrder()
 	reslicing()
+	observedObjects()
+	framesUnderDefer()
 	emptyInlinedLoop()
 	println("ok")
 }
