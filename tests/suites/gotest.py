@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import subprocess
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -107,8 +108,12 @@ def still_failing(go: str, group: Group, package: str, names: set[str]) -> set[s
 def check(settings: Settings, group: Group, exceptions: set[tuple[str, str]]) -> Counter[str]:
     """Print each test that does not simply pass, and return the number of test functions with each verdict."""
     verdicts: Counter[str] = Counter()
+    first_run = []
+    for outcome in outcomes(settings.gobeast, group, ["-p", str(settings.jobs), *group.packages]):
+        print("??" if outcome.failed else "ok", outcome.package, *sorted(outcome.failed), file=sys.stderr, flush=True)
+        first_run.append(outcome)
     # Failures are looked into afterwards, so that no more than `jobs` tests ever run.
-    for outcome in list(outcomes(settings.gobeast, group, ["-p", str(settings.jobs), *group.packages])):
+    for outcome in first_run:
         package, latest = outcome.package, outcome
         while latest.failed - {WHOLE_PACKAGE} and not latest.is_complete():
             [latest] = outcomes(settings.gobeast, group, ["-skip", pattern(outcome.passed | outcome.failed), package])
