@@ -151,6 +151,7 @@ fn inline_round(caller: &Caller<'_>, func: &mut Function, size: &mut u32) -> boo
     sites.sort_by_key(|&(_, (_, body), _, depth)| (std::cmp::Reverse(depth), body.outline.traits.size));
     let kept = policy::calls_with_kept_results(func);
     let mut chosen = HashMap::default();
+    let mut bytes = func.insts().map(|inst| traits::object_bytes(func, inst)).fold(0, u64::saturating_add);
     for (call, (node, body), cold, depth) in sites {
         let (callee, instructions) = (&body.outline.traits, || program.instructions(node, body));
         let is_own = |closure: &Value| {
@@ -164,9 +165,10 @@ fn inline_round(caller: &Caller<'_>, func: &mut Function, size: &mut u32) -> boo
             result_is_kept: kept.contains(&call),
             beast: program.options.beast,
         };
-        let has_room = *size + callee.size <= caller.node.built.outline.traits.room();
+        let has_room = *size + callee.size <= caller.node.built.outline.traits.room() && callee.fits_frame(bytes);
         if has_room && policy::accepts(func, *size, callee, instructions, &site) {
             *size += callee.size;
+            bytes = bytes.saturating_add(callee.object_bytes);
             chosen.insert(call, instructions());
             func.explain(call, |_| format!("inlined, of size {}", callee.size));
             if program.explains(func) {

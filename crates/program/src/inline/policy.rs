@@ -20,6 +20,8 @@ const CLOSURE_CALLED_ONCE: u32 = 1500;
 /// A caller that has grown past the first takes only small callees, and past the second only trivial ones.
 const LARGE_CALLER: u32 = 2500;
 const HUGE_CALLER: u32 = 8000;
+const FEW_BYTES: u64 = 256;
+const LARGE_FRAME: u64 = 4 << 10;
 const MAX_DEPTH: usize = 24;
 
 pub(super) struct Site {
@@ -43,6 +45,14 @@ impl Traits {
     /// then can its object be in the caller's frame.
     pub(super) fn room(&self) -> u32 {
         if self.is_inlinable && self.constructs && self.size <= ORDINARY { CONSTRUCTOR } else { u32::MAX }
+    }
+
+    /// Whether a caller whose objects take `taken` bytes has room for this one's. A frame is paid for by every call, and
+    /// by every goroutine that makes one, so only a callee that gc might inline too can make it large.
+    pub(super) fn fits_frame(&self, taken: u64) -> bool {
+        self.size <= ORDINARY
+            || self.object_bytes <= FEW_BYTES
+            || taken.saturating_add(self.object_bytes) <= LARGE_FRAME
     }
 
     pub(super) fn is_usually_inlined(&self) -> bool {

@@ -17,6 +17,8 @@ pub(crate) struct Traits {
     pub(super) only_reads: bool,
     /// It returns an object that it has made.
     pub(super) constructs: bool,
+    /// The bytes of its objects, if all of them are in the frame.
+    pub(super) object_bytes: u64,
     pub(super) dispatch: Dispatch,
     pub(super) forwards: Vec<Forward>,
 }
@@ -49,6 +51,7 @@ impl Traits {
             let mut size = exit.edges.len().saturating_sub(1) as u32;
             for &inst in &func[block].insts {
                 size += cost(func, inst);
+                this.object_bytes = this.object_bytes.saturating_add(object_bytes(func, inst));
                 match func[inst].op {
                     // These are about the physical frame.
                     Op::CallerPc | Op::CallerSp | Op::ClosurePtr => {
@@ -101,6 +104,16 @@ impl Traits {
         let bit = subject.and_then(place).map_or(0, |place| 1 << place);
         self.dispatch.any |= bit;
         self.dispatch.hot |= if in_loop { bit } else { 0 };
+    }
+}
+
+pub(super) fn object_bytes(func: &Function, inst: Value) -> u64 {
+    match func[inst].op {
+        Op::New { ty, .. } | Op::Slot { ty, .. } => ty.size(),
+        Op::MakeSlice(elem) => {
+            func.as_const(func[inst].args[1]).map_or(0, |cap| (cap as u64).saturating_mul(elem.size()))
+        }
+        _ => 0,
     }
 }
 

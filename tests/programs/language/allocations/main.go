@@ -112,5 +112,6 @@ func main() {
 	knownTypes()
 	appends()
 	conversions()
+	println("tables", smallTable(len(bytes)), largeTable(len(bytes)))
 	newInInitializer()
 }
