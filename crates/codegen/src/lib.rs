@@ -118,6 +118,14 @@ pub fn abstract_function(frame: &ir::Frame) -> Symbol {
     symbol
 }
 
+/// Ends a function with an instruction that never runs, at which its frame seems to be `depth` bytes deep.
+pub fn claim_depth<T: Target>(symbol: &mut Symbol, depth: u32) {
+    let Some(func) = &mut symbol.func else { return };
+    func.stack_depths.set(symbol.data.len() as u32, depth as i32);
+    T::write_padding(&mut symbol.data, 1);
+    symbol.size = symbol.data.len() as u64;
+}
+
 /// `F.args_stackmap` and `F.arginfo0`, which the assembly code of a function `F` of type `sig` refers to.
 pub fn args_stackmap(name: Name, sig: Type) -> Vec<Symbol> {
     let Some(Ok(assignment)) = sig.signature().map(Assignment::on_stack) else { return Vec::new() };

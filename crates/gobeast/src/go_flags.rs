@@ -7,7 +7,7 @@ use crate::flags::Flag;
 
 /// The flags whose value may be the next argument, but for those of tests, where it never looks like a flag.
 const VALUED: &str = "C asmflags beast buildmode compiler covermode coverpkg exec f fuzz gccgoflags gcflags installsuffix \
-                      ldflags mod modfile o off overlay p pgo pkgdir tags toolexec";
+                      ldflags mod modfile o off overlay p pgo pkgdir stack tags toolexec";
 
 pub(crate) struct GoLine {
     args: Vec<OsString>,

@@ -33,9 +33,10 @@ The commands are:
 \thelp        print this text, or the go command's help for a command
 
 Flags, patterns, output and exit codes are those of the go command.
-Two flags are added:
+Three flags are added:
 
 \t-beast=off                     optimize each package by itself, as gc does
+\t-stack=SIZE                    start each goroutine with this much stack, such as 16K
 \t-off=pass[:package|function]   switch one optimization off
 -gcflags=-d=ssa/help lists the passes, and the ways to watch them.
 To use gobeast from other tools, set GOFLAGS=-toolexec=gobeast.
@@ -79,11 +80,13 @@ fn build(command: &str, line: &GoLine) -> Result<(), Failure> {
         unsafe { std::env::set_var(reports::OFF, rules) };
     }
 
-    if let Some(mode) = line.values("beast").pop() {
-        link::is_beast(&mode)?;
-        // SAFETY: as above.
-        unsafe { std::env::set_var(link::BEAST, mode) };
+    for (flag, variable) in link::modes::FLAGS {
+        if let Some(value) = line.values(flag).pop() {
+            // SAFETY: as above.
+            unsafe { std::env::set_var(variable, value) };
+        }
     }
+    link::modes::Modes::read()?;
 
     let (mut go, toolexec) = (go_command()?, toolexec_flag()?);
     if !reports::needs_supervision(command, line) {
@@ -91,7 +94,7 @@ fn build(command: &str, line: &GoLine) -> Result<(), Failure> {
             reports::forbid_replay(line, &mut go);
         }
         return Err(exec(
-            go.arg(command).args(line.directory()).arg(toolexec).args(line.without(&["C", "beast", "off"])),
+            go.arg(command).args(line.directory()).arg(toolexec).args(line.without(&["C", "beast", "off", "stack"])),
         ));
     }
     let start = |subcommand: &str| {

@@ -52,6 +52,8 @@ pub struct Attrs {
     pub unoptimized: bool,
     /// Stack allocation is switched off.
     pub heap_only: bool,
+    /// It initializes a package, so its size matters more than its speed.
+    pub runs_once: bool,
     pub promise: Promise,
 }
 

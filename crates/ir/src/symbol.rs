@@ -43,6 +43,8 @@ pub enum SymKind {
     Specialized {
         of: Sym,
         known: Box<[(u8, Sym)]>,
+        /// The first of these parameters is an index below the second.
+        in_bounds: Option<[u8; 2]>,
     },
     /// A method of `receiver` that is promoted, needs a dereference, or belongs to an interface.
     MethodWrapper {
@@ -175,7 +177,9 @@ impl Sym {
             | SymKind::Extern { name, .. }
             | SymKind::Global { name, .. } => return *name,
             SymKind::AbiBridge { target, .. } => return target.name(),
-            SymKind::Specialized { of, known } => format!("{of:?}·{}", &digest(format!("{known:?}").as_bytes())[..12]),
+            SymKind::Specialized { of, known, in_bounds } => {
+                format!("{of:?}·{}", &digest(format!("{known:?}{in_bounds:?}").as_bytes())[..12])
+            }
             SymKind::Equal(ty) => format!("type:.eq.{}", link(ty)),
             SymKind::Hash(ty) => format!("type:.hash.{}", link(ty)),
             SymKind::Descriptor(ty) => format!("type:{}", link(ty)),

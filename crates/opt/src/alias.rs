@@ -106,11 +106,14 @@ pub(crate) struct Aliases {
     /// The roots whose address is stored, passed on or merged, and so may be behind any pointer.
     exposed: SecondaryMap<Value, bool>,
     is_argument: SecondaryMap<Value, bool>,
+    /// The arguments and the results of calls that are passed in memory.
+    in_frame: SecondaryMap<Value, bool>,
 }
 
 impl Aliases {
     pub(crate) fn new(func: &Function, cfg: &Cfg) -> Self {
-        let mut exposed = SecondaryMap::with_capacity(func.values.len());
+        let (mut exposed, mut is_copied) =
+            (SecondaryMap::with_capacity(func.values.len()), SecondaryMap::<Value, bool>::new());
         for &block in &cfg.order {
             for &inst in &func[block].insts {
                 let addresses = match func[inst].op {
@@ -119,7 +122,11 @@ impl Aliases {
                         0
                     }
                     Op::Load { .. } | Op::Store { .. } | Op::Zero { .. } | Op::PtrAdd | Op::NilCheck => 1,
-                    Op::Move { .. } | Op::Cmp(_) => 2,
+                    Op::Move { .. } => {
+                        is_copied[func.root(func[inst].args[1])] = true;
+                        2
+                    }
+                    Op::Cmp(_) => 2,
                     _ => 0,
                 };
                 for &arg in func[inst].args[addresses..].iter().filter(|&&arg| func[arg].ty == Ty::Ptr) {
@@ -132,12 +139,18 @@ impl Aliases {
         }
         let mut is_argument = SecondaryMap::new();
         func[Function::ENTRY].params.iter().for_each(|&param| is_argument[param] = true);
-        Self { exposed, is_argument }
+        let mut in_frame = SecondaryMap::new();
+        let results = func.insts().filter(|&inst| matches!(func[inst].op, Op::Result(_)));
+        for value in func[Function::ENTRY].params.iter().copied().chain(results) {
+            // Only what is copied whole is worth the search.
+            in_frame[value] = is_copied[value] && func.is_in_frame(value);
+        }
+        Self { exposed, is_argument, in_frame }
     }
 
     /// Whether only addresses derived from this root can reach its object while the function runs.
     pub(crate) fn is_private(&self, func: &Function, root: Value) -> bool {
-        is_allocation(func[root].op) && !self.exposed[root]
+        !self.exposed[root] && (is_allocation(func[root].op) || self.in_frame[root])
     }
 
     pub(crate) fn may_overlap(&self, func: &Function, a: &Region, b: &Region) -> bool {
@@ -157,11 +170,9 @@ impl Aliases {
             (Op::Addr(x, _), Op::Addr(y, _)) => {
                 x != y && [x, y].iter().all(|sym| !matches!(sym.kind(), SymKind::Extern { .. }))
             }
+            _ if self.is_private(func, a) => true,
             (made, other) if is_allocation(made) => {
-                !self.exposed[a]
-                    || is_allocation(other)
-                    || matches!(other, Op::Addr(..) | Op::Capture(_))
-                    || self.is_argument[b]
+                is_allocation(other) || matches!(other, Op::Addr(..) | Op::Capture(_)) || self.is_argument[b]
             }
             _ => false,
         }

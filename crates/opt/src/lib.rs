@@ -5,6 +5,7 @@ mod assertions;
 mod branchelim;
 mod dead_stores;
 mod deadcode;
+mod defers;
 mod driver;
 mod fuse;
 mod loads;
@@ -25,8 +26,9 @@ mod writebarrier;
 use ir::{Function, Op, Promise, Sym, Ty};
 
 pub use alias::only_reads;
+pub use defers::cannot_panic;
 pub use driver::*;
-pub use prove::missing_facts;
+pub use prove::{calls_in_bounds, missing_facts};
 
 /// What a pass may know about the rest of the program.
 pub trait Program {
@@ -39,6 +41,11 @@ pub trait Program {
         Summary::default()
     }
 
+    /// Whether a fault at any address can be a panic, as `debug.SetPanicOnFault` makes it.
+    fn recovers_from_faults(&self) -> bool {
+        true
+    }
+
     fn vectors(&self) -> Vectors {
         Vectors::Always
     }
@@ -49,6 +56,7 @@ pub trait Program {
 pub struct Summary {
     /// See [`only_reads`].
     pub only_reads: bool,
+    pub cannot_panic: bool,
     pub promise: Promise,
 }
 
@@ -101,6 +109,7 @@ passes! {
     UNROLL_FULLY "unroll constant" false |func, _| loops::unroll::fully(func);
     PROVE "prove" false prove::run;
     NILCHECKELIM "nilcheckelim" false |func, _| nilcheck::run(func);
+    DEFERS "defer elim" false defers::run;
     SINK "sink allocations" false |func, _| sink::run(func);
     RANGE_TEST "range test" false |func, _| range_test::run(func);
     VERSION "loop versioning" false |func, _| loops::version::run(func);
@@ -139,6 +148,7 @@ pub const OPTIMIZE: &[Step] = &[
     Run(NILCHECKELIM),
     Then(PROVE, TIDY),
     Then(THREAD, TIDY),
+    Then(DEFERS, &[All(TIDY), Then(SROA, TIDY)]),
     Run(SINK),
 ];
 

@@ -270,7 +270,9 @@ impl Pass<'_> {
         remainders.into_iter().filter(|part| part.size > 0).for_each(|part| self.learn(part, Content::Zeros));
         let is_useful = match content {
             Content::CopyOf(_, from) => {
-                self.aliases.is_private(func, region.root) && from.root != region.root && !func.attrs.runtime
+                // Memory that others may write is read once, where the source reads it.
+                let is_own = self.aliases.is_private(func, from.root) || matches!(func[from.root].op, Op::Box(_));
+                is_own && self.aliases.is_private(func, region.root) && from.root != region.root && !func.attrs.runtime
             }
             _ => true,
         };

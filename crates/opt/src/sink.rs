@@ -8,6 +8,8 @@ use smallvec::SmallVec;
 
 /// A block that makes more keeps them all.
 const MAX_OBJECTS: usize = 32;
+/// A branch that is taken more often saves nothing.
+const MAX_SHARE: f32 = 0.8;
 
 pub(crate) fn run(func: &mut Function) -> bool {
     let can_sink = |op| matches!(op, Op::New { .. } | Op::Box(_) | Op::MakeClosure { .. } | Op::Scratch(_));
@@ -33,6 +35,7 @@ pub(crate) fn run(func: &mut Function) -> bool {
         }
         *place = Some(block);
     };
+    let frequency = loops.frequencies(func, &cfg);
     let mut arrivals = SecondaryMap::<Block, Vec<Value>>::new();
     // Backwards, so that every use of an object has found its place before the object does.
     for &block in cfg.order.iter().rev() {
@@ -59,7 +62,7 @@ pub(crate) fn run(func: &mut Function) -> bool {
             }
             let is_held_later = objects.len() > MAX_OBJECTS
                 || objects[place + 1..].iter().any(|&other| held(other).any(|part| part == object));
-            let target = if is_held_later { block } else { target };
+            let target = if is_held_later || frequency[target] > MAX_SHARE * frequency[block] { block } else { target };
             held(object).for_each(|part| need(&mut needed_in, part, target));
             targets.extend([object].into_iter().chain(fillers[&object].clone()).map(|inst| (inst, target)));
         }

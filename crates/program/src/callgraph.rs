@@ -46,7 +46,7 @@ fn edges(
 
 /// The strongly connected components, each after those it leads to, by Tarjan's method. Within one, a node comes after
 /// those that the search reached from it.
-fn components(edges: &[Vec<usize>]) -> Vec<Component> {
+pub(crate) fn components(edges: &[Vec<usize>]) -> Vec<Component> {
     const UNSEEN: usize = 0;
     const DONE: usize = usize::MAX;
     let mut low = vec![UNSEEN; edges.len()];

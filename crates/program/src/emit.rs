@@ -13,13 +13,15 @@ use types::InterfaceMethod;
 use crate::inspect::Binary;
 use crate::reuse::Step;
 use crate::settings::{FMA, RUNTIME_CALLS};
-use crate::{Node, Program, blame, escape};
+use crate::{Node, Program, blame, escape, stacks};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Code {
     compiled: codegen::Compiled,
     /// Its own frame, then one for each function that is inlined in it.
     frames: Vec<Frame>,
+    /// See [`stacks::likely_callees`].
+    callees: Vec<Sym>,
 }
 
 #[derive(Default)]
@@ -117,7 +119,15 @@ impl Emitted {
         let abstract_functions: Vec<_> = only_inlined.into_values().map(codegen::abstract_function).collect();
 
         let (mut symbols, mut binary) = (Vec::new(), Binary::default());
-        for Code { compiled, frames } in self.code {
+        let frame_size =
+            |code: &Code| code.compiled.symbol.func.as_ref().map_or(0, |func| func.locals + types::PTR_SIZE as u32);
+        let sizes =
+            Vec::from_iter(self.code.iter().map(|code| (code.frames[0].func, frame_size(code), &code.callees[..])));
+        let reserves = stacks::reserves(&sizes);
+        for (Code { mut compiled, frames, .. }, reserve) in self.code.into_iter().zip(reserves) {
+            if let Some(depth) = reserve.filter(|_| program.options.beast && !compiled.symbol.flags.nosplit) {
+                codegen::claim_depth::<amd64::Amd64>(&mut compiled.symbol, depth);
+            }
             binary.insert(frames[0].func, frames[1..].iter().map(|frame| frame.func).collect());
             symbols.push(compiled.symbol);
             symbols.extend(compiled.extra);
@@ -142,8 +152,10 @@ fn code(program: &Program<'_>, sym: Sym) -> Result<Code, String> {
 }
 
 pub(crate) fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String> {
-    let escaping = escape::escaping(program, node);
+    let escaping = &mut escape::escaping(program, node).clone();
     let mut func = program.optimized(node).clone();
+    let callees = stacks::likely_callees(&func);
+    escape::economize(program, node, &mut func, escaping);
     // Inlined code has brought checks of its own.
     program.drop_bounds_checks(&mut func);
     if program.options.amd64_level >= ssagen::FMA_LEVEL {
@@ -154,7 +166,6 @@ pub(crate) fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String
     }
     program.pass(RUNTIME_CALLS, &mut func, |func| {
         program.explain_placement(func, escaping);
-        escape::share_strings(program, node, func);
         rt::lower(program.world, func, escaping);
         true
     });
@@ -164,7 +175,7 @@ pub(crate) fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String
     let compiled = generate(program, &func)?;
     let mut seen = HashSet::default();
     func.frames.retain(|frame| seen.insert(frame.func));
-    Ok(Code { compiled, frames: func.frames })
+    Ok(Code { compiled, frames: func.frames, callees })
 }
 
 fn generate(program: &Program<'_>, func: &ir::Function) -> Result<codegen::Compiled, String> {

@@ -20,6 +20,7 @@ mod passes;
 mod reach;
 mod reuse;
 mod settings;
+mod stacks;
 mod switches;
 
 use std::sync::{Mutex, OnceLock};
@@ -45,6 +46,8 @@ pub struct Options {
     pub dwarf: bool,
     /// Off with `-beast=off`: no use of the whole program, and inlining as modest as gc's.
     pub beast: bool,
+    /// `-stack`: the bytes that each goroutine starts with, a power of two.
+    pub stack: Option<u32>,
     /// `GOSSAFUNC`
     #[serde(skip)]
     pub ssa_func: Option<String>,

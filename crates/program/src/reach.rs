@@ -112,12 +112,16 @@ fn make_node(program: &Program<'_>, sym: Sym) -> (Node, MethodUses) {
 pub(crate) fn build(program: &Program<'_>, sym: Sym) -> (Function, MethodUses, Vec<Sym>) {
     let options = ssagen::Options { amd64_level: program.options.amd64_level };
     let (mut func, uses) = match (sym.kind(), program.node(sym.origin())) {
-        (SymKind::Specialized { known, .. }, Some(of)) => {
-            (inline::specialize::build(sym, program.instructions(of, &of.built), known), MethodUses::default())
-        }
+        (SymKind::Specialized { known, in_bounds, .. }, Some(of)) => (
+            inline::specialize::build(sym, program.instructions(of, &of.built), known, *in_bounds),
+            MethodUses::default(),
+        ),
         _ => blame::working_on(sym, START, || ssagen::build(program.world, sym, options)),
     };
     let named = func.values.values().filter_map(|inst| inst.op.symbol()).collect();
+    if let Some(size) = program.options.stack.filter(|_| func.attrs.runtime) {
+        crate::stacks::fix_starting_size(&mut func, size);
+    }
     program.start(&mut func);
     program.run_passes(opt::SIMPLIFY, &mut func, program);
     (func, uses, named)

@@ -12,6 +12,8 @@ const SPECIALIZED_SIZES: [u64; 7] = [8, 16, 24, 32, 48, 64, 80];
 const TINY_SIZE: u64 = 16;
 /// A slice of unknown size that does not escape is in the frame when it fits in this many bytes.
 const SMALL_SLICE: u64 = 32;
+/// The same for one whose size has a proved limit. All of this room is zeroed each time.
+const BOUNDED_SLICE: u64 = 1024;
 
 fn specialized_allocator(size: u64, has_pointers: bool) -> Option<String> {
     let class = SPECIALIZED_SIZES.iter().position(|&limit| size <= limit)? + 1;
@@ -20,6 +22,15 @@ fn specialized_allocator(size: u64, has_pointers: bool) -> Option<String> {
         false if size < TINY_SIZE => "mallocgcTinySC2".to_owned(),
         false => format!("mallocgcSmallNoScanSC{class}"),
     })
+}
+
+/// The number of elements that the frame needs for a `MakeSlice`, if no run of it can need more.
+pub fn fixed_room(func: &ir::Function, elem: Type, operands: &[Value]) -> Option<u64> {
+    let most = operands
+        .get(2)
+        .and_then(|&most| func.as_const(most))
+        .filter(|&most| (most as u64).saturating_mul(elem.size()) <= BOUNDED_SLICE);
+    func.as_const(operands[1]).or(most).map(|room| room as u64)
 }
 
 pub(crate) fn entry_points() -> impl Iterator<Item = String> {
@@ -118,7 +129,8 @@ impl Lowering<'_> {
         address
     }
 
-    pub(crate) fn make_slice(&mut self, elem: Type, len: Value, cap: Value, on_heap: bool) -> Value {
+    pub(crate) fn make_slice(&mut self, elem: Type, operands: &[Value], on_heap: bool) -> Value {
+        let (len, cap) = (operands[0], operands[1]);
         let on_the_heap = |this: &mut Self| {
             let descriptor = this.c.descriptor(elem);
             this.call(Helper::MakeSlice.name(), &[descriptor, len, cap], &[Ty::Ptr])[0]
@@ -131,9 +143,9 @@ impl Lowering<'_> {
             this.allocate(elem.array(room), false)
         };
         let room = SMALL_SLICE.checked_div(elem.size()).unwrap_or(0);
-        match self.c.func.as_const(cap) {
+        match fixed_room(self.c.func, elem, operands) {
             _ if on_heap => on_the_heap(self),
-            Some(cap) => in_the_frame(self, cap as u64),
+            Some(room) => in_the_frame(self, room),
             None if room == 0 => on_the_heap(self),
             None => {
                 let ((join, array), large) = (self.c.join_block(&[Ty::Ptr]), self.c.new_block());

@@ -13,6 +13,8 @@ use world::World;
 
 pub use crate::multiply_add::fuse_multiply_adds;
 
+pub use crate::allocate::fixed_room;
+
 /// Lowers a function, given the allocations that outlive its frame.
 pub fn lower(world: &World, func: &mut Function, escaping: &HashSet<Value>) {
     let mut this = Lowering { world, escaping, context: None, c: Cursor::new(func, Function::ENTRY) };
@@ -57,7 +59,7 @@ impl Lowering<'_> {
             Op::Scratch(_) if on_heap => self.c.nil(),
             Op::Scratch(ty) => self.allocate(ty, false),
             Op::Box(ty) => self.boxed(ty, &args, on_heap),
-            Op::MakeSlice(elem) => self.make_slice(elem, args[0], args[1], on_heap),
+            Op::MakeSlice(elem) => self.make_slice(elem, &args, on_heap),
             Op::MakeClosure { code, .. } => self.make_closure(code, &args, on_heap),
             Op::Capture(index) => {
                 let context = self.context.expect("captures are read in the entry block");

@@ -18,6 +18,8 @@ pub(crate) struct FirstBuffer {
     pub(crate) scratch: Value,
     /// The scratch serves once for each call of the function, since earlier results may still be in use.
     unused: Var,
+    /// In elements.
+    room: u64,
     /// What serves if the slice escapes; see [`crate::staging`].
     pub(crate) staging: Option<Value>,
 }
@@ -73,8 +75,9 @@ impl<'a> Builder<'a> {
                 && (1..=FIRST_BUFFER).contains(&(values.len() as u64 * elem.size()))
                 && !self.c.func.attrs.unoptimized
                 && self.c.ty(old[0]) == Ty::Ptr;
-            let buffer =
-                may_stay_local.then(|| self.staged_buffer(&args[0]).or_else(|| self.first_buffer(elem))).flatten();
+            let buffer = may_stay_local
+                .then(|| self.staged_buffer(&args[0]).or_else(|| self.first_buffer(elem, FIRST_BUFFER)))
+                .flatten();
             new = self.grow(elem, &old, count, buffer, home);
             let end = self.element(elem, new[0], old[1]);
             values.iter().zip(0..).for_each(|(value, index)| self.store(elem, end, index * elem.size() as i64, value));
@@ -85,15 +88,15 @@ impl<'a> Builder<'a> {
         new
     }
 
-    pub(crate) fn first_buffer(&mut self, elem: Type) -> Option<FirstBuffer> {
+    pub(crate) fn first_buffer(&mut self, elem: Type, bytes: u64) -> Option<FirstBuffer> {
         if self.first_buffers == MAX_FIRST_BUFFERS {
             return None;
         }
         self.first_buffers += 1;
         self.at_entry(|this| {
             let yes = this.c.bool(true);
-            let scratch = this.scratch(elem.array(FIRST_BUFFER / elem.size()));
-            Some(FirstBuffer { scratch, unused: this.var_of(yes), staging: None })
+            let room = bytes / elem.size();
+            Some(FirstBuffer { scratch: this.scratch(elem.array(room)), unused: this.var_of(yes), room, staging: None })
         })
     }
 
@@ -106,6 +109,7 @@ impl<'a> Builder<'a> {
         buffer: Option<FirstBuffer>,
         home: Option<(Value, i64)>,
     ) -> Val {
+        self.bounded(elem, old[1]);
         let len = self.c.binary(Op::Add, old[1], count);
         let (pointer_ty, fits) = (self.c.ty(old[0]), self.c.cmp(Cond::BelowEq, len, old[2]));
         let (join, merged) = self.c.join_block(&[pointer_ty, Ty::I64]);
@@ -119,8 +123,7 @@ impl<'a> Builder<'a> {
             this.c.jump(join, &[array, cap]);
         };
 
-        if let Some(FirstBuffer { scratch, unused, staging }) = buffer {
-            let room = FIRST_BUFFER / elem.size();
+        if let Some(FirstBuffer { scratch, unused, room, staging }) = buffer {
             let (elsewhere, cap) = (self.c.new_block(), self.c.word(room as i64));
             let escaping = if staging.is_some() { self.c.new_block() } else { elsewhere };
             let (stays, is_empty) = (self.c.cmp_imm(Cond::Ne, scratch, 0), self.c.cmp_imm(Cond::Eq, old[1], 0));
@@ -147,6 +150,7 @@ impl<'a> Builder<'a> {
         let grown = self.helper(helper, &[old[0], len, old[2], count, descriptor], &[pointer_ty, Ty::I64, Ty::I64]);
         finish(self, grown[0], grown[2]);
         self.c.block = join;
+        self.c.effect(Op::Assume, &[len, merged[1]]);
         [merged[0], len, merged[1]][..].into()
     }
 }

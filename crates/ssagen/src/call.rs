@@ -40,6 +40,9 @@ impl<'a> Builder<'a> {
             }
         };
         let disguised = self.disguised_pointers(target, args);
+        if declared.is_some_and(|(name, _)| name.pkg == "fmt") {
+            self.lend_operands(args);
+        }
         // `unique.Make` keeps only a copy of a string, and its users count on `Make(string(bytes))` making no other.
         let borrows = declared.is_some_and(|(name, _)| name.pkg == "unique" && name.name == "Make");
         operands.extend(args.iter().flat_map(|arg| if borrows { self.eval_borrowed(arg) } else { self.eval(arg) }));
@@ -56,7 +59,25 @@ impl<'a> Builder<'a> {
         }
         let results = self.c.call(callee, sig, &operands);
         self.keep_alive(&disguised, false);
-        results
+        match sig.signature().map(|sig| &sig.results[..]) {
+            Some(&[only]) => self.arrived(only, results),
+            _ => results,
+        }
+    }
+
+    /// Boxes in the frame the operands of a `fmt` call that are numbers or strings without methods. `fmt` can keep an
+    /// operand only by calling its methods, or by following a pointer in it.
+    fn lend_operands(&mut self, args: &'a [Expr]) {
+        let Some(ExprKind::SliceLit(_, operands)) = args.last().map(|last| &last.kind) else { return };
+        for (_, operand) in operands.iter().filter(|_| !self.c.func.attrs.unoptimized) {
+            let ExprKind::Convert(value) = &operand.kind else { continue };
+            let (ty, iface) = (self.ty(value.ty), self.ty(operand.ty));
+            let is_plain =
+                ty.basic().is_some() && ty.size() > 1 && !ty.is_direct_interface() && ty.method_set().is_empty();
+            if is_plain && iface.is_empty_interface() && !matches!(value.kind, ExprKind::Const(_)) {
+                self.lent.insert(std::ptr::from_ref(&**value));
+            }
+        }
     }
 
     /// Sends to the heap whatever a value points at.

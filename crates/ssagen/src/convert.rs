@@ -27,6 +27,12 @@ impl<'a> Builder<'a> {
             }
         }
         let value = self.eval(operand);
+        if self.lent.remove(&std::ptr::from_ref(operand)) {
+            self.uses.boxed.push(from);
+            let copy = self.c.emit(Op::New { ty: from, origin: Origin::Frame }, Ty::Ptr, &[]);
+            self.store(from, copy, 0, &value);
+            return [self.c.descriptor(from), copy][..].into();
+        }
         let value = self.convert(from, to, value);
         if self.options.amd64_level >= FMA_LEVEL && to.is(|basic| basic.is_float() || basic.is_complex()) {
             return value.into_iter().map(|part| self.rounded(part)).collect();

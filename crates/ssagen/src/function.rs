@@ -40,6 +40,7 @@ pub(crate) fn build(
         pragmas: source.pragmas,
         has_context: source.captures.iter().any(|id| source.locals[id.0 as usize].constant.is_none()),
         runtime: package.is_runtime,
+        runs_once: index == 0 && package.info.init_funcs.contains(&decl.name),
         // The runtime relies on dead branches and needless write barriers going away.
         unoptimized: package.options.no_optimize && !package.is_runtime,
         ..Attrs::default()
@@ -112,6 +113,7 @@ impl<'a> Builder<'a> {
         if Shape::of(self.local_type(id)) == Shape::Memory && !local.address_taken && self.funcs.len() == 1 {
             self.bind_address(id, value[0]);
         } else {
+            let value = self.arrived(self.local_type(id), value);
             self.declare(id, Some(&value));
         }
     }

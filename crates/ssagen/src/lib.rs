@@ -88,6 +88,8 @@ struct Builder<'a> {
     labels: HashMap<tree::Label, Block>,
     /// Values computed ahead of the expression that holds them.
     hoisted: HashMap<*const tree::Expr, Val>,
+    /// The values that are boxed for a call that will not keep them.
+    lent: base::HashSet<*const tree::Expr>,
     defers: defer::Defers,
     /// How many buffers `append` has in the frame.
     first_buffers: u32,
@@ -110,6 +112,7 @@ impl<'a> Builder<'a> {
             named: HashMap::default(),
             labels: HashMap::default(),
             hoisted: HashMap::default(),
+            lent: base::HashSet::default(),
             defers: defer::Defers::None,
             first_buffers: 0,
             staging: staging::Staging::default(),

@@ -142,7 +142,9 @@ impl<'a> Builder<'a> {
     pub(crate) fn load(&mut self, ty: Type, address: Value, offset: i64) -> Val {
         let Shape::Scalars(scalars) = Shape::of(ty) else { return one(self.c.offset(address, offset)) };
         let (address, offset) = self.near(address, offset);
-        scalars.iter().map(|scalar| self.c.load(scalar.ty, address, offset + scalar.offset as i32)).collect()
+        let value =
+            scalars.iter().map(|scalar| self.c.load(scalar.ty, address, offset + scalar.offset as i32)).collect();
+        self.arrived(ty, value)
     }
 
     pub(crate) fn store(&mut self, ty: Type, address: Value, offset: i64, value: &[Value]) {

@@ -65,6 +65,14 @@ impl<'a> Builder<'a> {
         size
     }
 
+    /// Says the same of a value that has just come from elsewhere, so that it is known ahead of any loop. Gives the value.
+    pub(crate) fn arrived(&mut self, ty: Type, value: Val) -> Val {
+        if !self.c.func.attrs.unoptimized && matches!(ty.under(), Kind::Slice(_) | Kind::Basic(Basic::String)) {
+            self.bounded(elem_of(ty), value[1]);
+        }
+        value
+    }
+
     /// Copies `count` elements between memory that may overlap.
     pub(crate) fn copy_elements(&mut self, elem: Type, to: Value, from: Value, count: Value) {
         if elem.has_pointers() {

@@ -13,6 +13,8 @@ use crate::{Builder, elem_of};
 
 /// Each costs a test and a call.
 const MAX_HANDOVERS: usize = 4;
+/// The buffer of a slice that is never handed over, so that nothing can see its capacity.
+const PRIVATE_BUFFER: u64 = 256;
 
 #[derive(Default)]
 pub(crate) struct Staging {
@@ -151,14 +153,18 @@ impl Builder<'_> {
         survey.stmts(body);
         for id in ids {
             let uses = &survey.candidates[&id];
-            if uses.is_unfit || uses.growth < 2 || !(1..=MAX_HANDOVERS).contains(&uses.handovers.len()) {
+            if uses.is_unfit || uses.growth < 2 || uses.handovers.len() > MAX_HANDOVERS {
                 continue;
             }
             let elem = elem_of(self.local_type(id));
-            let Some(mut buffer) = self.first_buffer(elem) else { return };
+            let is_private = uses.handovers.is_empty() && !self.results.contains(&id);
+            let Some(mut buffer) = self.first_buffer(elem, if is_private { PRIVATE_BUFFER } else { FIRST_BUFFER })
+            else {
+                return;
+            };
             let ty = elem.array(FIRST_BUFFER / elem.size());
-            buffer.staging =
-                Some(self.at_entry(|this| this.c.emit(Op::New { ty, origin: Origin::Frame }, Ty::Ptr, &[])));
+            let staging = |this: &mut Self| this.c.emit(Op::New { ty, origin: Origin::Frame }, Ty::Ptr, &[]);
+            buffer.staging = (!uses.handovers.is_empty()).then(|| self.at_entry(staging));
             self.staging.buffers.insert(id, buffer);
             self.staging.appends.extend(uses.appends.iter().map(|&append| (append, id)));
             uses.handovers.iter().for_each(|&stmt| self.staging.handovers.entry(stmt).or_default().push(id));

@@ -1,7 +1,7 @@
 //! Statements.
 
 use ir::{Block, Helper};
-use tree::{Expr, ExprKind, Label, Stmt, StmtKind};
+use tree::{BinaryOp, Expr, ExprKind, Label, Stmt, StmtKind};
 
 use crate::Builder;
 
@@ -37,6 +37,7 @@ impl<'a> Builder<'a> {
             StmtKind::If { cond, then, otherwise } => {
                 let (then_block, otherwise_block) = (self.c.new_block(), self.c.new_block());
                 let done = if otherwise.is_empty() { otherwise_block } else { self.c.new_block() };
+                self.c.func[then_block].cold = self.is_error_path(cond, then);
                 self.condition(cond, then_block, otherwise_block);
                 self.block_to(then_block, then, done);
                 if !otherwise.is_empty() {
@@ -75,6 +76,19 @@ impl<'a> Builder<'a> {
             }
             StmtKind::Defer { func, frame } => self.defer(func, frame.as_ref()),
         }
+    }
+
+    /// Whether a branch is taken on `err != nil`, or returns an error that it makes.
+    fn is_error_path(&self, cond: &Expr, body: &[Stmt]) -> bool {
+        let is_error = |e: &Expr| self.ty(e.ty) == types::Type::error();
+        let is_made = |e: &Expr| match &e.kind {
+            ExprKind::Call(callee, _) => matches!(callee.kind, ExprKind::Func(name, _) if
+                (name.pkg == "fmt" && name.name == "Errorf") || (name.pkg == "errors" && name.name == "New")),
+            kind => matches!(kind, ExprKind::Convert(concrete) if !self.ty(concrete.ty).is_interface()),
+        };
+        let Some(StmtKind::Return(values)) = body.last().map(|stmt| &stmt.kind) else { return false };
+        matches!(&cond.kind, ExprKind::Binary(BinaryOp::Ne, x, y) if is_error(x) && matches!(y.kind, ExprKind::Zero))
+            || (body.len() <= 2 && values.last().is_some_and(|last| is_error(last) && is_made(last)))
     }
 
     fn block_to(&mut self, block: Block, body: &'a [Stmt], next: Block) {

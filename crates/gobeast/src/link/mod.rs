@@ -1,6 +1,7 @@
 //! The link action: compiles the whole program, then has the real linker put it together.
 
 mod constants;
+pub(crate) mod modes;
 mod objects;
 mod roots;
 mod store;
@@ -25,17 +26,6 @@ use crate::support;
 const VALUED: &str = "B D E H I L R T X benchmark benchmarkprofile buildid buildmode capturehostobjs cpuprofile \
                       debugtextsize debugtramp extar extld extldflags funcalign importcfg installsuffix k libgcc \
                       linkmode macos macsdk memprofile memprofilerate o pluginpath r randlayout strictdups tmpdir";
-
-/// Holds the value of `-beast`.
-pub(crate) const BEAST: &str = "GOBEAST_BEAST";
-
-pub(crate) fn is_beast(mode: &str) -> Result<bool, Failure> {
-    match mode {
-        "on" | "" => Ok(true),
-        "off" => Ok(false),
-        _ => Err(Failure::new(format!("-beast={mode} is neither on nor off"))),
-    }
-}
 
 /// Everything that decides the linked program and that the go command does not know of.
 pub(crate) fn cache_key() -> String {
@@ -139,11 +129,13 @@ fn prepare(
     dwarf: bool,
     request: Option<&Request>,
 ) -> Result<(program::Options, Option<Store>), Failure> {
+    let modes::Modes { beast, stack } = modes::Modes::read()?;
     let options = program::Options {
         amd64_level: env::var("GOAMD64").ok().and_then(|level| level.strip_prefix('v')?.parse().ok()).unwrap_or(1),
         position_independent: world.packages().iter().any(|package| package.options.shared),
         dwarf,
-        beast: env::var(BEAST).map_or(Ok(true), |mode| is_beast(&mode))?,
+        beast,
+        stack,
         ssa_func: request.map(Request::name),
         switches: reports::switches()?,
     };

@@ -14,7 +14,7 @@ use crate::go_flags::GoLine;
 use crate::link;
 
 /// The flags of a build that `go list` lacks, or that would make it repeat work or output.
-const BUILD_ONLY: [&str; 9] = ["C", "a", "beast", "json", "o", "off", "v", "work", "x"];
+const BUILD_ONLY: [&str; 10] = ["C", "a", "beast", "stack", "json", "o", "off", "v", "work", "x"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]

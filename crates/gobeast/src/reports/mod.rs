@@ -107,7 +107,7 @@ pub(crate) fn supervise(command: &str, line: &GoLine, go: &dyn Fn(&str) -> Comma
         go
     };
     let status = go(command)
-        .args(line.without(&["C", "beast", "off"]))
+        .args(line.without(&["C", "beast", "off", "stack"]))
         .status()
         .map_err(|error| Failure::io("run", "go", error))?;
     if status.success() && command != "test" {

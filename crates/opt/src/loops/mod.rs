@@ -112,7 +112,7 @@ pub(crate) fn block_on_edge(func: &mut Function, from: Block, to: Block) -> Bloc
     between
 }
 
-/// Code that is short of stack, or that the runtime is made of, stays as small as it is written.
+/// Code that is short of stack, that runs once, or that the runtime is made of, stays as small as it is written.
 fn may_grow(func: &Function) -> bool {
-    !func.attrs.runtime && !func.attrs.pragmas.nosplit
+    !func.attrs.runtime && !func.attrs.pragmas.nosplit && !func.attrs.runs_once
 }

@@ -26,6 +26,8 @@ pub(super) struct Facts<'a> {
     /// The comparisons that hold, as they were made.
     comparisons: base::HashSet<(Cond, Value, Value)>,
     log: Vec<Undo>,
+    /// A new lower bound is being passed on to the values above.
+    is_raising: bool,
     /// The facts contradict each other.
     pub impossible: bool,
 }
@@ -39,6 +41,7 @@ impl<'a> Facts<'a> {
             uppers,
             comparisons,
             log,
+            is_raising: false,
             impossible: false,
         }
     }
@@ -78,6 +81,15 @@ impl<'a> Facts<'a> {
             return;
         }
         self.log.push(Undo::Range(value, self.ranges[value].replace(new)));
+        // One step only: around a cycle of relations, bounds could creep for ever.
+        if new.min > old.min && !std::mem::replace(&mut self.is_raising, true) {
+            for (upper, k) in SmallVec::<[_; 4]>::from_iter(self.uppers(value).take(4)) {
+                let full = Range::full(self.func[upper].ty);
+                let least = (i128::from(new.min) - i128::from(k)).clamp(full.min.into(), full.max.into());
+                self.narrow(upper, Range::signed(self.func[upper].ty, least, full.max.into()));
+            }
+            self.is_raising = false;
+        }
         match (inst.op, &inst.args[..]) {
             (Op::Add, &[x, c]) if self.func[c].op.is_constant() => {
                 self.narrow(x, Range::of(Op::Sub, inst.ty, new, self.range(c)))

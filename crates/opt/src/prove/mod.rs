@@ -39,10 +39,12 @@ struct Findings {
     promise: Option<Promise>,
     /// Why each bounds check stays.
     doubts: Option<Vec<(Value, String)>>,
+    /// Calls, each with two of its arguments, until the first is known to be an index below the second.
+    unproved_calls: HashMap<Value, [Value; 2]>,
 }
 
 pub(crate) fn run(func: &mut Function, program: &dyn Program) -> bool {
-    let Findings { changes, decided, promise, .. } = analyze(func, program, false);
+    let Findings { changes, decided, promise, .. } = analyze(func, program, Findings::default);
     func.attrs.promise = promise.unwrap_or_default();
     let changed = !changes.is_empty() || !decided.is_empty();
     for (block, holds) in decided {
@@ -76,7 +78,15 @@ pub(crate) fn run(func: &mut Function, program: &dyn Program) -> bool {
 
 /// For each bounds check that cannot be removed, the fact that would be needed.
 pub fn missing_facts(func: &Function) -> Vec<(Value, String)> {
-    analyze(func, &crate::Alone, true).doubts.unwrap_or_default()
+    let start = || Findings { doubts: Some(Vec::new()), ..Findings::default() };
+    analyze(func, &crate::Alone, start).doubts.unwrap_or_default()
+}
+
+/// Those of the calls at which the first of two arguments is an index below the second.
+pub fn calls_in_bounds(func: &Function, program: &dyn Program, calls: &[(Value, [Value; 2])]) -> Vec<Value> {
+    let start = || Findings { unproved_calls: calls.iter().copied().collect(), ..Findings::default() };
+    let unproved = analyze(func, program, start).unproved_calls;
+    calls.iter().map(|call| call.0).filter(|call| !unproved.contains_key(call)).collect()
 }
 
 fn describe(func: &Function, inst: Value, change: &Change) -> String {
@@ -94,7 +104,7 @@ fn describe(func: &Function, inst: Value, change: &Change) -> String {
     }
 }
 
-fn analyze(func: &Function, program: &dyn Program, with_doubts: bool) -> Findings {
+fn analyze(func: &Function, program: &dyn Program, start: impl Fn() -> Findings) -> Findings {
     let cfg = Cfg::new(func);
     let dom = Dominators::new(&cfg);
     let mut guesses = candidates::guess(func, &cfg, &dom);
@@ -108,7 +118,7 @@ fn analyze(func: &Function, program: &dyn Program, with_doubts: bool) -> Finding
             incoming: SecondaryMap::new(),
             slack: HashMap::default(),
             refuted: false,
-            findings: Findings { doubts: with_doubts.then(Vec::new), ..Findings::default() },
+            findings: start(),
         };
         walk.run(&dom);
         if !walk.refuted {

@@ -37,6 +37,13 @@ impl Walk<'_> {
                 facts.assume(kind.cond(), index, limit);
                 passes.then_some(Change::Remove)
             }
+            (Op::Call { .. }, _) => {
+                let calls = &mut self.findings.unproved_calls;
+                if calls.get(&inst).is_some_and(|&[index, limit]| facts.holds(Cond::Below, index, limit)) {
+                    calls.remove(&inst);
+                }
+                None
+            }
             (Op::NilCheck, &[address]) => {
                 let passes = facts.range(address).umin > 0;
                 facts.narrow(address, Range::unsigned(Ty::I64, 1, u64::MAX.into()));

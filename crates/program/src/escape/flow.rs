@@ -55,7 +55,7 @@ pub(super) fn analyze<'a>(
         }
     }
     let (leaks, outliving) = this.solve(&cfg);
-    (Summary { leaks, written_params }, outliving)
+    (Summary { leaks, written_params, only_reads: false }, outliving)
 }
 
 /// The closures that are used for more than being called here.
@@ -293,8 +293,7 @@ impl Flows<'_> {
         self.find_repeated(cfg, &mut outliving);
 
         // What is on the heap, or may be, must not point into a frame.
-        let of_unknown_size =
-            |value: Value| matches!(func[value].op, Op::MakeSlice(_)) && func.as_const(func[value].args[1]).is_none();
+        let of_unknown_size = |value: Value| matches!(func[value].op, Op::MakeSlice(elem) if rt::fixed_room(func, elem, &func[value].args).is_none());
         let on_heap = self.objects.iter().filter(|o| outliving.contains(&o.value) || of_unknown_size(o.value));
         let roots: Vec<_> = on_heap.map(|object| object.contents).chain([HEAP]).collect();
         record(Sink::Heap, &self.graph.reaching(roots), &mut outliving);

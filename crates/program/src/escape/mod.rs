@@ -3,8 +3,10 @@
 //! Each function gets a [`Summary`] of where the pointers that it is given may end up, which its callers apply.
 //! Functions that call each other start from summaries that claim nothing, and repeat until none grows.
 
+mod borrow;
 mod flow;
 mod graph;
+mod late_move;
 mod read_only;
 
 use base::{HashMap, HashSet};
@@ -13,6 +15,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::reuse::Step;
+use crate::settings::{LATE_MOVE, SHARE_STRINGS};
 use crate::{Node, Program, callgraph};
 
 /// Something that a function is given.
@@ -45,6 +48,8 @@ pub(crate) struct Summary {
     leaks: Vec<Leak>,
     /// See [`read_only::Findings`].
     written_params: u64,
+    /// See [`opt::only_reads`].
+    only_reads: bool,
 }
 
 impl Summary {
@@ -52,6 +57,7 @@ impl Summary {
     fn absorb(&mut self, other: &Self) -> bool {
         let before = self.clone();
         self.written_params |= other.written_params;
+        self.only_reads |= other.only_reads;
         self.leaks.extend(&other.leaks);
         self.leaks.sort_unstable();
         self.leaks.dedup_by_key(|leak| (leak.from, leak.to));
@@ -86,13 +92,18 @@ pub(crate) fn escaping<'a>(program: &Program<'_>, node: &'a Node) -> &'a HashSet
     node.escaping.get_or_init(|| analyze(program, node, &HashMap::default()).1)
 }
 
-/// Lets `[]byte(s)` share the bytes of the string where nothing changes them. `func` is a copy of the node's function.
-pub(crate) fn share_strings(program: &Program<'_>, node: &Node, func: &mut Function) {
-    if func.attrs.unoptimized || !func.insts().any(|inst| read_only::is_conversion(func, inst)) {
-        return;
-    }
-    let copies = read_only::analyze(func, &|sym| final_summary(program, node, sym)).needless_copies;
-    read_only::remove_copies(func, &copies);
+/// Does without some of the allocations that are left. `func` is a copy of the node's function.
+pub(crate) fn economize(program: &Program<'_>, node: &Node, func: &mut Function, escaping: &mut HashSet<Value>) {
+    let summary_of = &|sym| final_summary(program, node, sym);
+    program.optional_pass(SHARE_STRINGS, func, |func| {
+        if func.insts().any(|inst| read_only::is_conversion(func, inst)) {
+            let copies = read_only::analyze(func, summary_of).needless_copies;
+            read_only::remove_copies(func, &copies);
+        }
+        borrow::run(func, escaping, summary_of);
+        false
+    });
+    program.optional_pass(LATE_MOVE, func, |func| program.options.beast && late_move::run(func, escaping, summary_of));
 }
 
 fn final_summary<'a>(program: &'a Program<'_>, caller: &Node, callee: Sym) -> Option<&'a Summary> {
@@ -102,7 +113,9 @@ fn final_summary<'a>(program: &'a Program<'_>, caller: &Node, callee: Sym) -> Op
 fn analyze(program: &Program<'_>, node: &Node, so_far: &HashMap<Sym, Summary>) -> (Summary, HashSet<Value>) {
     let func = program.optimized(node);
     let summary_of = |sym| so_far.get(&sym).or_else(|| final_summary(program, node, sym));
-    crate::blame::working_on(node.sym, "escape analysis", || flow::analyze(func, &summary_of))
+    let (summary, escaping) =
+        crate::blame::working_on(node.sym, "escape analysis", || flow::analyze(func, &summary_of));
+    (Summary { only_reads: node.latest().outline.traits.only_reads, ..summary }, escaping)
 }
 
 /// Gives the summaries of a component.

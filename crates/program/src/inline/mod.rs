@@ -64,6 +64,7 @@ fn optimized_body(program: &Program<'_>, node: &Node) -> Body {
         let made = func.get_or_init(|| improve(&caller));
         let mut outline = Outline::new(program, made);
         outline.traits.only_reads = opt::only_reads(made, &caller);
+        outline.traits.cannot_panic = opt::cannot_panic(made, &caller);
         outline.traits.forwards = Vec::new();
         if outline.traits.is_usually_inlined() && program.explains(made) && node.sym.origin() == node.sym {
             let kind = RemarkKind::CanInline { func: program.short_name(node.sym, made) };
@@ -84,7 +85,8 @@ pub(crate) fn optimize(program: &Program<'_>, node: &Node) -> Function {
 fn improve(caller: &Caller<'_>) -> Function {
     let (program, node) = (caller.program, caller.node);
     let mut func = program.instructions(node, &node.built).compacted();
-    let (mut size, mut rounds) = (node.built.outline.traits.size, 0..MAX_ROUNDS);
+    let (mut size, mut rounds) =
+        (Size { hot: node.built.outline.traits.size, bulk: node.built.outline.traits.bulk }, 0..MAX_ROUNDS);
     // The runtime's variables and calls are tied to assembly and to the linker in too many ways.
     let is_beast = program.options.beast && !func.attrs.runtime;
     let simplify = |func: &mut Function| program.run_passes(opt::SIMPLIFY, func, caller);
@@ -123,8 +125,14 @@ fn improve(caller: &Caller<'_>) -> Function {
     func.compacted()
 }
 
+/// Of a function with what has been inlined into it; see [`Traits`].
+struct Size {
+    hot: u32,
+    bulk: u32,
+}
+
 /// Inlines the calls that are worth it, and adds to the function's `size`. Returns whether there were any.
-fn inline_round(caller: &Caller<'_>, func: &mut Function, size: &mut u32) -> bool {
+fn inline_round(caller: &Caller<'_>, func: &mut Function, size: &mut Size) -> bool {
     let program = caller.program;
     let target = |func: &Function, call: Value| match func[call].op {
         Op::Call { callee: Callee::Static(sym) | Callee::KnownClosure(sym), .. } => caller.inlinable(sym.origin()),
@@ -163,11 +171,12 @@ fn inline_round(caller: &Caller<'_>, func: &mut Function, size: &mut u32) -> boo
             in_loop: depth > 0,
             only_call: callee.attrs.has_context && func[call].args.first().is_some_and(is_own),
             result_is_kept: kept.contains(&call),
+            growth: size.bulk.saturating_sub(2 * caller.node.built.outline.traits.bulk),
             beast: program.options.beast,
         };
-        let has_room = *size + callee.size <= caller.node.built.outline.traits.room() && callee.fits_frame(bytes);
-        if has_room && policy::accepts(func, *size, callee, instructions, &site) {
-            *size += callee.size;
+        let has_room = size.hot + callee.size <= caller.node.built.outline.traits.room() && callee.fits_frame(bytes);
+        if has_room && policy::accepts(func, size.hot, callee, instructions, &site) {
+            *size = Size { hot: size.hot + callee.size, bulk: size.bulk + callee.bulk };
             bytes = bytes.saturating_add(callee.object_bytes);
             chosen.insert(call, instructions());
             func.explain(call, |_| format!("inlined, of size {}", callee.size));

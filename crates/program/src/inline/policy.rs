@@ -1,16 +1,16 @@
 //! Which calls are inlined, in the sizes of [`super::traits`].
 
 use base::HashSet;
-use ir::{Callee, ExitKind, Function, Op, Shape, SymKind, Value};
+use ir::{Callee, ExitKind, Function, Op, Shape, Sym, SymKind, Value};
 
 use super::specialize::known_argument;
 use super::traits::Traits;
 
 /// No larger than the call that it replaces.
 const TRIVIAL: u32 = 10;
-/// The limits for a callee: where stack or code is scarce, anywhere, in a loop, and where inlining removes an allocation
-/// or an indirect call.
-const SMALL: u32 = 30;
+/// The limits for a callee, by what inlining it gains. Most code runs rarely, so the first are low.
+const SMALL: u32 = 28;
+const LEAF: u32 = 40;
 const ORDINARY: u32 = 48;
 const IN_LOOP: u32 = 110;
 const CONSTRUCTOR: u32 = 100;
@@ -22,6 +22,8 @@ const LARGE_CALLER: u32 = 2500;
 const HUGE_CALLER: u32 = 8000;
 const FEW_BYTES: u64 = 256;
 const LARGE_FRAME: u64 = 4 << 10;
+/// See [`Site::growth`].
+const MAX_GROWTH: u32 = 400;
 const MAX_DEPTH: usize = 24;
 
 pub(super) struct Site {
@@ -32,6 +34,8 @@ pub(super) struct Site {
     pub only_call: bool,
     /// A pointer that it returns is stored, returned or merged with others.
     pub result_is_kept: bool,
+    /// How much inlining has added to the caller's bulk, beyond doubling it.
+    pub growth: u32,
     /// Without it, budgets are like gc's.
     pub beast: bool,
 }
@@ -95,17 +99,25 @@ fn budget(caller: &Function, caller_size: u32, callee: &Traits, site: &Site) -> 
     if site.only_call && !scarce {
         return CLOSURE_CALLED_ONCE;
     }
-    let reveals =
-        |(&arg, place): (&Value, u32)| callee.dispatch.any >> place & 1 != 0 && known_argument(caller, arg).is_some();
+    let revealed = args.iter().zip(0..u64::BITS).filter(|(_, place)| callee.dispatch.any >> place & 1 != 0);
+    let revealed = || revealed.clone().filter_map(|(&arg, _)| known_argument(caller, arg));
+    let is_made = |&arg: &Value| matches!(caller[arg].op, Op::New { .. } | Op::Box(_));
+    let saves_allocation = callee.constructs && !site.result_is_kept && !callee.attrs.runtime;
     match () {
-        () if site.cold => trivial,
-        () if scarce || caller_size > LARGE_CALLER => SMALL,
-        () if !site.beast => ORDINARY,
-        () if args.iter().zip(0..u64::BITS).any(reveals) => HIGHER_ORDER,
-        () if callee.constructs && !site.result_is_kept && !callee.attrs.runtime => CONSTRUCTOR_OF_LOCAL,
-        () if site.in_loop => IN_LOOP,
+        () if saves_allocation && (site.cold || scarce || caller_size > LARGE_CALLER || !site.beast) => ORDINARY,
+        () if site.cold || (caller.attrs.runs_once && !site.in_loop) => trivial,
+        () if scarce || caller_size > LARGE_CALLER || !site.beast => SMALL,
+        // A copy of the callee would serve as well, but for a closure whose variables can then be kept in registers.
+        () if revealed().any(Sym::is_compiled_func) => HIGHER_ORDER,
+        () if saves_allocation => CONSTRUCTOR_OF_LOCAL,
         () if callee.constructs => CONSTRUCTOR,
-        () => ORDINARY,
+        () if site.growth > MAX_GROWTH && site.in_loop && callee.is_leaf => SMALL,
+        () if site.growth > MAX_GROWTH => trivial,
+        () if revealed().next().is_some() || (site.in_loop && callee.is_leaf) => IN_LOOP,
+        // An object that it is given may turn out to need no memory, or to need it on a rare branch only.
+        () if site.in_loop || args.iter().any(is_made) => ORDINARY,
+        () if callee.is_leaf => LEAF,
+        () => SMALL,
     }
 }
 

@@ -21,6 +21,8 @@ pub(crate) enum Question {
     ClosureTargets(Type),
     /// At an offset, with a size.
     Content(Sym, u32, u8),
+    /// Whether every fault at an address other than nil ends the program.
+    FaultsAreFatal,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -29,6 +31,7 @@ pub(crate) enum Answer {
     Callee(Acquaintance),
     Targets(Vec<Sym>),
     Content(Content),
+    Yes,
 }
 
 /// What a caller knows of a function that it names.
@@ -39,7 +42,10 @@ pub(crate) struct Acquaintance {
     pub has_context: bool,
     /// The parameters that are worth a copy of the function when they are known.
     pub specializes: u64,
+    /// Two parameters that it checks as an index and a length.
+    pub checks: Option<[u8; 2]>,
     only_reads: bool,
+    cannot_panic: bool,
     promise: Promise,
 }
 
@@ -73,7 +79,7 @@ impl<'a> Caller<'a> {
             let given = || self.program.given.lock().unwrap_or_else(PoisonError::into_inner);
             let known = given().get(&question).cloned();
             return match known {
-                _ if !self.node.sees_whole_program => Answer::Unknown,
+                _ if !self.node.sees_whole_program || !self.program.options.beast => Answer::Unknown,
                 Some(known) => known,
                 None => {
                     let answer = self.program.answer(question);
@@ -88,8 +94,10 @@ impl<'a> Caller<'a> {
         Answer::Callee(Acquaintance {
             version: traits.is_inlinable.then_some(body.version),
             has_context: traits.attrs.has_context,
-            specializes: if self.program.options.beast { node.dispatch.any } else { 0 },
+            specializes: node.dispatch.any,
+            checks: traits.checks,
             only_reads: traits.only_reads,
+            cannot_panic: traits.cannot_panic,
             promise: traits.attrs.promise,
         })
     }
@@ -115,8 +123,12 @@ impl opt::Program for Caller<'_> {
     }
 
     fn summary(&self, callee: Sym) -> opt::Summary {
-        let Acquaintance { only_reads, promise, .. } = self.callee(callee).unwrap_or_default();
-        opt::Summary { only_reads, promise }
+        let Acquaintance { only_reads, cannot_panic, promise, .. } = self.callee(callee).unwrap_or_default();
+        opt::Summary { only_reads, cannot_panic, promise }
+    }
+
+    fn recovers_from_faults(&self) -> bool {
+        self.ask(Question::FaultsAreFatal) != Answer::Yes
     }
 }
 
@@ -124,6 +136,10 @@ impl Program<'_> {
     fn answer(&self, question: Question) -> Answer {
         let answer = match question {
             Question::Callee(_) => None,
+            Question::FaultsAreFatal => {
+                let switch = self.world.defined_func("runtime/debug.setPanicOnFault".into());
+                switch.is_none_or(|switch| !self.reached.contains(&switch)).then_some(Answer::Yes)
+            }
             Question::MethodTargets(iface, index) => self.method_targets(iface, index.into()).map(Answer::Targets),
             Question::ClosureTargets(sig) => self.closure_targets(sig).map(Answer::Targets),
             Question::Content(variable, offset, size) => self.content(variable, offset, size).map(Answer::Content),

@@ -1,15 +1,16 @@
-//! Copies of a function for the concrete types and the functions that it is given.
+//! Copies of a function for the concrete types, the functions and the safe indices that it is given.
 //!
 //! A copy is a wrapper with the original inlined in it, so tracebacks and profiles show the original alone.
 
-use ir::{Callee, Cfg, Frame, Function, Loc, Loops, Op, Sym, SymKind, Value};
+use base::HashSet;
+use ir::{Callee, Cfg, Frame, Function, Inst, Loc, Loops, Op, Sym, SymKind, Ty, Value};
 use serde::{Deserialize, Serialize};
 
 use super::questions::Caller;
 use crate::Program;
 
 /// The largest function that is copied, and the largest if the parameter is used in a loop or a recursion.
-const MAX_SIZE: u32 = 100;
+pub(super) const MAX_SIZE: u32 = 100;
 const MAX_SIZE_WHEN_HOT: u32 = 900;
 
 /// The parameters that a function calls, calls a method of or tests the type of, one bit each.
@@ -72,37 +73,51 @@ pub(super) fn known_argument(func: &Function, value: Value) -> Option<Sym> {
 
 /// Points the calls that are left at copies.
 pub(super) fn calls(caller: &Caller<'_>, func: &mut Function) -> bool {
-    let has_known = |inst: Value| {
-        matches!(func[inst].op, Op::Call { callee: Callee::Static(_), .. })
-            && func[inst].args.iter().any(|&arg| known_argument(func, arg).is_some())
+    let callee_of = |func: &Function, inst: Value| match func[inst].op {
+        Op::Call { callee: Callee::Static(callee), .. } => Some((callee, caller.callee(callee.origin())?)),
+        _ => None,
     };
-    if func.attrs.runtime || func.attrs.pragmas.nosplit || !func.insts().any(has_known) {
+    let may_gain =
+        |inst| callee_of(func, inst).is_some_and(|(_, callee)| callee.specializes != 0 || callee.checks.is_some());
+    if func.attrs.pragmas.nosplit || func.attrs.runs_once || !func.insts().any(may_gain) {
         return false;
     }
     let cfg = Cfg::new(func);
     let cold = Loops::cold_blocks(func, &cfg);
-    for inst in Vec::from_iter(cfg.order.iter().filter(|&&block| !cold[block]).flat_map(|&b| func[b].insts.clone())) {
-        let Op::Call { callee: Callee::Static(callee), sig } = func[inst].op else { continue };
-        let arguments = func[inst].args.iter().zip(0..u64::BITS as u8);
+    let insts = cfg.order.iter().filter(|&&block| !cold[block]).flat_map(|&block| &func[block].insts);
+    let calls = Vec::from_iter(insts.filter_map(|&inst| Some((inst, callee_of(func, inst)?))));
+    let operands = |call: Value, [index, limit]: [u8; 2]| {
+        let [index, limit] = [index, limit].map(|place| func[call].args.get(usize::from(place)).copied());
+        Some((call, [index?, limit?]))
+            .filter(|(_, operands)| operands.iter().all(|&operand| func[operand].ty == Ty::I64))
+    };
+    let checked = Vec::from_iter(calls.iter().filter_map(|&(call, (_, callee))| operands(call, callee.checks?)));
+    let proved =
+        HashSet::from_iter(if checked.is_empty() { Vec::new() } else { opt::calls_in_bounds(func, caller, &checked) });
+
+    for (call, (sym, callee)) in calls {
+        let arguments =
+            func[call].args.iter().zip(0..u64::BITS as u8).filter(|(_, place)| callee.specializes >> place & 1 != 0);
         let mut known = Vec::from_iter(arguments.filter_map(|(&arg, place)| Some((place, known_argument(func, arg)?))));
-        let of = callee.origin();
-        let wanted = if known.is_empty() { 0 } else { caller.callee(of).map_or(0, |callee| callee.specializes) };
-        known.retain(|known| wanted >> known.0 & 1 != 0);
-        if let SymKind::Specialized { known: before, .. } = callee.kind() {
+        let mut in_bounds = callee.checks.filter(|_| proved.contains(&call));
+        if let SymKind::Specialized { known: before, in_bounds: proved_before, .. } = sym.kind() {
             known.extend(before.iter().copied());
             known.sort_by_key(|known| known.0);
             known.dedup_by_key(|known| known.0);
+            in_bounds = in_bounds.or(*proved_before);
         }
-        if !known.is_empty() {
-            func.explain(inst, |_| format!("calls a copy for {:?}", Vec::from_iter(known.iter().map(|known| known.1))));
-            let copy = Sym::new(SymKind::Specialized { of, known: known.into() });
-            func[inst].op = Op::Call { callee: Callee::Static(copy), sig };
+        if let (true, Op::Call { sig, .. }) = (!known.is_empty() || in_bounds.is_some(), func[call].op) {
+            let index = in_bounds.map(|_| "an index in range".to_owned());
+            let facts = Vec::from_iter(known.iter().map(|known| format!("{:?}", known.1)).chain(index));
+            func.explain(call, |_| format!("calls a copy for {}", facts.join(" and ")));
+            let copy = Sym::new(SymKind::Specialized { of: sym.origin(), known: known.into(), in_bounds });
+            func[call].op = Op::Call { callee: Callee::Static(copy), sig };
         }
     }
     false
 }
 
-pub(crate) fn build(sym: Sym, original: &Function, known: &[(u8, Sym)]) -> Function {
+pub(crate) fn build(sym: Sym, original: &Function, known: &[(u8, Sym)], in_bounds: Option<[u8; 2]>) -> Function {
     let mut func = original.compacted();
     let call = Loc { pos: func.frames[0].pos, frame: 0 };
     let inward = |loc: Loc| Loc { frame: loc.frame + 1, ..loc };
@@ -112,6 +127,10 @@ pub(crate) fn build(sym: Sym, original: &Function, known: &[(u8, Sym)]) -> Funct
     func.blocks.values_mut().for_each(|block| block.exit.loc = inward(block.exit.loc));
 
     let params = func[Function::ENTRY].params.clone();
+    if let Some(operands) = in_bounds.map(|places| places.map(|place| params[usize::from(place)])) {
+        let is_settled = |inst: &Inst| matches!(inst.op, Op::BoundsCheck { .. }) && inst.args[..] == operands;
+        func.blocks.values_mut().for_each(|block| block.insts.retain(|&inst| !is_settled(&func.values[inst])));
+    }
     let constants = known.iter().filter(|known| !known.1.is_compiled_func());
     let constants = Vec::from_iter(constants.filter_map(|&(place, sym)| Some((*params.get(usize::from(place))?, sym))));
     func.rewrite_uses(|func, _, value| match constants.iter().find(|constant| constant.0 == value) {

@@ -1,10 +1,10 @@
 //! What callers want to know of a function. Sizes are rough counts of machine instructions.
 
-use ir::{Attrs, Callee, Cfg, Dominators, ExitKind, Function, Helper, Loops, Op, SymKind, Value};
+use ir::{Attrs, Bounds, Callee, Cfg, Dominators, ExitKind, Function, Helper, Loops, Op, SymKind, Value};
 use serde::{Deserialize, Serialize};
 
 use super::policy;
-use super::specialize::{Dispatch, Forward};
+use super::specialize::{self, Dispatch, Forward};
 use crate::Program;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -13,8 +13,15 @@ pub(crate) struct Traits {
     pub size: u32,
     pub is_inlinable: bool,
     pub(super) can_specialize: bool,
-    /// See [`opt::only_reads`]. Known once it is optimized.
-    pub(super) only_reads: bool,
+    /// With all its cold code, and the rare paths that checks and barriers add.
+    pub(super) bulk: u32,
+    /// It makes no call on its usual paths.
+    pub(super) is_leaf: bool,
+    /// See [`opt::only_reads`] and [`opt::cannot_panic`]. Known once it is optimized.
+    pub only_reads: bool,
+    pub(super) cannot_panic: bool,
+    /// Two parameters that it checks as an index and a length.
+    pub(super) checks: Option<[u8; 2]>,
     /// It returns an object that it has made.
     pub(super) constructs: bool,
     /// The bytes of its objects, if all of them are in the frame.
@@ -35,6 +42,7 @@ impl Traits {
                 && !func.attrs.runtime
                 && !func.attrs.pragmas.nosplit
                 && func.sym().origin() == func.sym(),
+            is_leaf: true,
             ..Self::default()
         };
         let cfg = Cfg::new(func);
@@ -45,13 +53,14 @@ impl Traits {
         let made = |&value: &Value| {
             matches!(func[value].op, Op::New { .. } | Op::MakeSlice(_) | Op::MakeClosure { .. } | Op::Box(_))
         };
-        let mut doubled_size = 0;
         for &block in &cfg.order {
             let (exit, in_loop) = (&func[block].exit, loops.as_ref().is_some_and(|loops| loops.depth(block) > 0));
             let mut size = exit.edges.len().saturating_sub(1) as u32;
             for &inst in &func[block].insts {
                 size += cost(func, inst);
                 this.object_bytes = this.object_bytes.saturating_add(object_bytes(func, inst));
+                this.bulk += rare_cost(func[inst].op);
+                this.is_leaf &= cold[block] || !matches!(func[inst].op, Op::Call { .. });
                 match func[inst].op {
                     // These are about the physical frame.
                     Op::CallerPc | Op::CallerSp | Op::ClosurePtr => {
@@ -69,14 +78,18 @@ impl Traits {
                     }
                 }
             }
-            doubled_size += if cold[block] { size } else { 2 * size };
+            this.bulk += size;
+            this.size += if cold[block] { 0 } else { size };
             this.constructs |= exit.kind == ExitKind::Return && !cold[block] && exit.args.iter().any(made);
         }
         // One direct call gains little beside a defer, and deferred code that looks up the stack finds fewer real frames.
         if func[Function::ENTRY].exit.kind == ExitKind::Recoverable {
             this.dispatch.any = this.dispatch.hot;
         }
-        this.size = doubled_size / 2;
+        this.size += (this.bulk - this.size) / 3;
+        if !this.can_specialize || this.size > specialize::MAX_SIZE {
+            this.checks = None;
+        }
         this.is_inlinable &= this.size <= policy::largest(func.attrs.has_context);
         this
     }
@@ -93,6 +106,10 @@ impl Traits {
         let subject = match (func[inst].op, &func[inst].args[..]) {
             (Op::Call { callee: Callee::Closure, .. }, &[closure, ..]) => Some(closure),
             (Op::Call { callee: Callee::Method(..), .. }, &[code, ..]) => func[code].args.first().copied(),
+            (Op::BoundsCheck { kind: Bounds::Index, .. }, &[index, limit]) => {
+                self.checks = self.checks.or(place(index).zip(place(limit)).map(Into::into));
+                None
+            }
             (Op::Cmp(_), &[word, ty]) if is_type(func[ty].op) => Some(word),
             (Op::Call { callee: Callee::Static(callee), .. }, args) if callee.is_compiled_func() => {
                 let passed = args.iter().zip(0..u64::BITS as u8).filter(|(arg, _)| func[**arg].ty.bytes() == 8);
@@ -136,6 +153,15 @@ fn cost(func: &Function, inst: Value) -> u32 {
         Op::BoundsCheck { .. } => 2,
         Op::Store { barrier: true, .. } => 3,
         _ => 1,
+    }
+}
+
+fn rare_cost(op: Op) -> u32 {
+    match op {
+        Op::Store { barrier: true, .. } | Op::Move { barrier: true, .. } => 5,
+        Op::Call { .. } | Op::New { .. } | Op::Box(_) | Op::MakeSlice(_) | Op::MakeClosure { .. } => 4,
+        Op::BoundsCheck { .. } | Op::PanicIf(_) => 2,
+        _ => 0,
     }
 }
 

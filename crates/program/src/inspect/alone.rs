@@ -38,9 +38,13 @@ pub(super) fn compile(program: &mut Program<'_>, binary: &Binary) {
     program.analyze(roots);
 
     let program = &*program;
-    let absent =
-        program.nodes.par_iter().filter(|node| program.is_reported(node.sym) && !binary.contains_key(&node.sym));
-    absent.filter(|node| !is_discarded(node.sym, binary)).for_each(|node| {
+    // The copies of a function speak for it, and a copy that is not in the binary is of no interest.
+    let present = HashSet::from_iter(binary.keys().map(|sym| sym.origin()));
+    let is_absent = |sym: Sym| {
+        !binary.contains_key(&sym) && !is_discarded(sym, binary) && (!present.contains(&sym) || program.is_watched(sym))
+    };
+    let absent = program.nodes.par_iter().filter(|node| program.is_reported(node.sym) && is_absent(node.sym));
+    absent.for_each(|node| {
         if let Err(problem) = emit::compile(program, node)
             && let Some(decl) = declaration(node.sym)
         {

@@ -120,7 +120,7 @@ impl Program<'_> {
         self.is_watched(sym) || (!self.reporting.is_empty() && self.reporting_package(sym).is_some())
     }
 
-    fn is_watched(&self, sym: Sym) -> bool {
+    pub(super) fn is_watched(&self, sym: Sym) -> bool {
         matches!(&self.watched, Some(Ok(watched)) if watched.covers(sym))
     }
 

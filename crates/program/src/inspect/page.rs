@@ -35,10 +35,10 @@ pub(super) fn assemble(program: &Program<'_>, watched: &Watched, log: &mut Log, 
     if !binary.contains_key(&sym) {
         notes.push("Not in the binary: compiled alone for this page, assuming nothing about its callers.".to_owned());
     }
-    if let SymKind::Specialized { of, known } = sym.kind() {
+    if let SymKind::Specialized { of, known, in_bounds } = sym.kind() {
         notes.push(format!(
             "A copy of {of:?} for the calls that pass it {}.",
-            list(known.iter().map(|known| known.1.name()))
+            list(known.iter().map(|known| known.1.name()).chain(in_bounds.map(|_| "an index in range".into())))
         ));
     }
     let mut callers = Vec::from_iter(
