@@ -16,6 +16,8 @@ pub struct Registers {
     pub floats: &'static [PReg],
     /// Holds the closure at a call.
     pub context: PReg,
+    /// What the prologue may overwrite.
+    pub scratch: PReg,
     pub allocatable: MachineEnv,
 }
 

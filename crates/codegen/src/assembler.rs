@@ -48,6 +48,8 @@ pub struct Assembler<'a, T: Target> {
     pub frame: &'a Frame,
     pub encoder: T::Encoder,
     pub bytes: Vec<u8>,
+    /// Where the function starts again after its stack has grown, if not at the stack check.
+    pub restart: Option<Label>,
     pub(crate) notes: Vec<(u32, Note)>,
     func: &'a Function,
     panic_map: i32,
@@ -57,7 +59,8 @@ pub struct Assembler<'a, T: Target> {
     labels: Vec<(u32, usize)>,
     gaps: Vec<Gap<T>>,
     tables: Vec<(SymRef, Vec<Label>)>,
-    stubs: Vec<(Label, Loc, T::Stub)>,
+    /// Each with the depth of the code that leads to it.
+    stubs: Vec<(Label, Loc, i32, T::Stub)>,
     loc: Loc,
     depth: i32,
     error: Option<String>,
@@ -81,6 +84,7 @@ impl<'a, T: Target> Assembler<'a, T> {
             frame,
             encoder: T::Encoder::default(),
             bytes: Vec::with_capacity(func.values.len() * 4),
+            restart: None,
             notes: vec![(0, Note::Loc(loc))],
             func,
             panic_map,
@@ -113,7 +117,7 @@ impl<'a, T: Target> Assembler<'a, T> {
     /// Schedules a stub, which gets the current position, and gives its label.
     pub fn stub(&mut self, stub: T::Stub) -> Label {
         let label = self.new_label();
-        self.stubs.push((label, self.loc, stub));
+        self.stubs.push((label, self.loc, self.depth, stub));
         label
     }
 
@@ -149,6 +153,11 @@ impl<'a, T: Target> Assembler<'a, T> {
 
     pub fn offset_of_spill(&self, slot: SpillSlot) -> i32 {
         self.offset_of(Area::Outgoing) + self.frame.spills as i32 + (slot.index() as u64 * PTR_SIZE) as i32
+    }
+
+    /// Whether the frame pointer has been saved here.
+    pub fn has_frame(&self) -> bool {
+        self.depth != 0
     }
 
     /// Says that the last instruction lowered the stack pointer by `bytes`, or raised it if they are negative.
@@ -224,10 +233,10 @@ impl<'a, T: Target> Assembler<'a, T> {
 
     pub(crate) fn emit_stubs(&mut self) {
         self.note(Note::Stubs);
-        for (label, loc, stub) in std::mem::take(&mut self.stubs) {
+        for (label, loc, depth, stub) in std::mem::take(&mut self.stubs) {
             self.bind(label);
             self.set_loc(loc);
-            self.set_depth(self.frame.depth() as i32);
+            self.set_depth(depth);
             T::emit_stub(self, stub);
         }
     }

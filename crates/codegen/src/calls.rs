@@ -1,6 +1,6 @@
 //! Selects the code at the edges of the calling convention: entry, calls and returns.
 
-use ir::{Abi, Callee, Function, Op, Shape, Value};
+use ir::{Abi, Callee, Function, Op, Shape, Ty, Value};
 use regalloc2::Operand;
 use smallvec::SmallVec;
 use types::Type;
@@ -45,6 +45,21 @@ impl<T: Target> Selector<'_, T> {
                 T::zero(self, Location::Frame(Area::Slot(slot), 0), ty);
             }
         }
+    }
+
+    pub(crate) fn select_prologue(&mut self) {
+        let registers = self.target.registers();
+        let mut operands = Operands::from_slice(&[Operand::reg_fixed_def(self.temp(Ty::I64), registers.scratch)]);
+        for (&param, &passing) in self.func[Function::ENTRY].params.iter().zip(&self.signature.params) {
+            if let Passing::Register { reg, .. } = passing {
+                operands.push(Operand::reg_fixed_use(self.output(param), reg));
+            }
+        }
+        if self.func.attrs.has_context {
+            let context = *self.context.get_or_insert_with(|| self.mir.new_vreg(Ty::Ptr));
+            operands.push(Operand::reg_fixed_use(context, registers.context));
+        }
+        self.push_kind(Kind::Prologue, &operands);
     }
 
     pub(crate) fn select_return(&mut self, results: &[Value]) {

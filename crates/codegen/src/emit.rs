@@ -8,7 +8,7 @@ use crate::assembler::{Code, Note, line_of};
 use crate::layout::Layout;
 use crate::mir::{Area, Contents, Kind, Mir, Slot};
 use crate::stackmap::StackMaps;
-use crate::{Assembler, Frame, Label, Target};
+use crate::{Assembler, Frame, Label, Target, prologue};
 
 struct Emitter<'a, T: Target> {
     asm: Assembler<'a, T>,
@@ -19,6 +19,8 @@ struct Emitter<'a, T: Target> {
     live_floats: HashMap<usize, PRegSet>,
     /// For each block, whether vectors are in use at its start, or at the current instruction of the current one.
     in_vectors: Vec<bool>,
+    /// See [`prologue::frameless_blocks`].
+    frameless: Vec<bool>,
 }
 
 pub(crate) fn emit<T: Target>(
@@ -32,8 +34,14 @@ pub(crate) fn emit<T: Target>(
 ) -> Result<Code, String> {
     let asm = Assembler::new(target, func, frame, maps.panic, mir.blocks.len());
     let live_floats = floats_live_at_barriers(mir, allocation);
-    let mut emitter = Emitter { asm, mir, allocation, maps, layout, live_floats, in_vectors: starts_in_vectors(mir) };
-    T::emit_prologue(&mut emitter.asm);
+    let frameless = if frame.hook.is_some() { Vec::new() } else { prologue::frameless_blocks(mir, allocation) };
+    let mut emitter =
+        Emitter { asm, mir, allocation, maps, layout, live_floats, in_vectors: starts_in_vectors(mir), frameless };
+    if emitter.frameless.is_empty() {
+        T::emit_prologue(&mut emitter.asm);
+    } else {
+        emitter.asm.restart = Some(Label(0));
+    }
     if func.sym().abi() == Abi::Stack {
         T::emit_fixed_registers(&mut emitter.asm);
     }
@@ -52,6 +60,7 @@ impl<T: Target> Emitter<'_, T> {
             self.asm.align(T::LOOP_ALIGN);
         }
         self.asm.bind(Label(block));
+        self.asm.set_depth(if self.frameless.get(block) == Some(&true) { 0 } else { self.asm.frame.depth() as i32 });
         locate(&mut self.asm, self.mir.insts[self.mir.blocks[block].insts.start].loc);
         for item in self.allocation.block_insts_and_edits(self.mir, Block::new(block)) {
             match item {
@@ -96,6 +105,8 @@ impl<T: Target> Emitter<'_, T> {
             Kind::Target(ref inst) => {
                 T::emit(asm, inst, operands, self.live_floats.get(&index).copied().unwrap_or_default());
             }
+            Kind::Prologue if self.frameless.is_empty() => {}
+            Kind::Prologue => T::emit_prologue(asm),
             Kind::Removed | Kind::Entry | Kind::Rename | Kind::KeepAlive | Kind::SlotStart(_) | Kind::SlotUse(_) => {}
             Kind::Statement => {
                 asm.note(Note::Statement);

@@ -59,6 +59,10 @@ impl Layout {
         {
             return None;
         }
+        // The cases of an interpreter's switch all jump back, and turning the loop would add a jump to each.
+        if body.iter().any(|&block| matches!(mir.terminator(block).kind, Kind::Table(_))) {
+            return None;
+        }
         let tests = (0..body.len() - 1).filter(|&place| {
             let block = body[place];
             mir.blocks[block].header == Some(header)

@@ -20,6 +20,7 @@ mod liveness;
 pub mod mir;
 mod nilcheck;
 mod order;
+mod prologue;
 mod select;
 mod source;
 mod split;

@@ -57,6 +57,8 @@ pub enum Kind<T: Target> {
     Removed,
     /// Defines the registers that the function is entered with.
     Entry,
+    /// Uses the same registers, where the frame is built if not on entry.
+    Prologue,
     /// Gives a register's contents a new name and type.
     Rename,
     /// Copies the second register to the first, which the allocator does not try to make the same.

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use crate::mir::{Area, Contents, Kind, Mir, Slot, SlotData};
 use crate::order::{self, Source};
 use crate::usage::Usage;
-use crate::{Assignment, Target};
+use crate::{Assignment, Target, prologue};
 
 /// The largest constant offset that is folded into an address in the frame.
 const MAX_OFFSET: i64 = 1 << 29;
@@ -33,6 +33,8 @@ pub struct Selector<'a, T: Target> {
     pub(crate) context: Option<VReg>,
     pub(crate) slots: SecondaryMap<Value, Option<Slot>>,
     loops: Loops,
+    /// Where the frame is built, if not on entry.
+    late_block: Option<Block>,
     usage: Usage,
     vregs: SecondaryMap<Value, Option<VReg>>,
     block: Block,
@@ -46,7 +48,9 @@ pub struct Selector<'a, T: Target> {
 
 pub(crate) fn select<T: Target>(target: &T, func: &Function, signature: &Assignment) -> Result<Mir<T>, String> {
     let cfg = Cfg::new(func);
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let dom = Dominators::new(&cfg);
+    let loops = Loops::new(&cfg, &dom);
+    let late_block = prologue::late_block(func, &cfg, &dom, &loops);
     let (blocks, sources) = order::machine_blocks(func, &cfg, &loops);
     let size = func.values.len();
     let mut cx = Selector {
@@ -68,6 +72,7 @@ pub(crate) fn select<T: Target>(target: &T, func: &Function, signature: &Assignm
         context: None,
         slots: SecondaryMap::new(),
         loops,
+        late_block,
         usage: Usage::new(func, &cfg),
         vregs: SecondaryMap::with_capacity(size),
         block: Function::ENTRY,
@@ -245,6 +250,10 @@ impl<'a, T: Target> Selector<'a, T> {
             self.in_order(|cx| cx.select_inst(value))?;
             self.mir.insts[start..].iter_mut().for_each(|inst| inst.origin = value.into());
             self.index -= std::mem::take(&mut self.absorbed);
+        }
+        if Some(block) == self.late_block {
+            self.loc = Loc { pos: self.func.frames[0].pos, frame: 0 };
+            self.in_order(Self::select_prologue);
         }
         if block == Function::ENTRY {
             self.loc = Loc { pos: self.func.frames[0].pos, frame: 0 };

@@ -110,6 +110,7 @@ impl<'a, T: Target> View<'a, T> {
             Kind::Target(inst) => T::describe(inst, operands),
             Kind::Removed => return None,
             Kind::Entry => format!("Entry {list}"),
+            Kind::Prologue => format!("Prologue {list}"),
             Kind::Rename => format!("Rename {list}"),
             Kind::Move => format!("Move {list}"),
             Kind::KeepAlive => format!("KeepAlive {list}"),

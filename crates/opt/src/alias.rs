@@ -4,6 +4,8 @@
 //! are derived from, and by constant offsets from one base.
 
 use ir::{Callee, Cfg, ExitKind, Function, Op, SecondaryMap, SymKind, Ty, Value};
+use smallvec::SmallVec;
+use types::{Kind, Type};
 
 use crate::Program;
 
@@ -129,8 +131,12 @@ impl Aliases {
                     Op::Cmp(_) => 2,
                     _ => 0,
                 };
-                for &arg in func[inst].args[addresses..].iter().filter(|&&arg| func[arg].ty == Ty::Ptr) {
-                    exposed[func.root(arg)] = true;
+                let copied = copied_arguments(func, inst);
+                for (place, &arg) in
+                    func[inst].args.iter().enumerate().skip(addresses).filter(|(_, arg)| func[**arg].ty == Ty::Ptr)
+                {
+                    let list = if copied.iter().any(|copy| copy.0 == place) { &mut is_copied } else { &mut exposed };
+                    list[func.root(arg)] = true;
                 }
             }
             if func[block].exit.kind != ExitKind::Return {
@@ -193,4 +199,17 @@ pub fn only_reads(func: &Function, program: &dyn Program) -> bool {
                 (op, _) => !is_opaque(func, program, op),
             }
         })
+}
+
+/// The operands of a call that are the addresses of values to be copied, by their places.
+pub(crate) fn copied_arguments(func: &Function, inst: Value) -> SmallVec<[(usize, Type); 1]> {
+    let Op::Call { callee, sig } = func[inst].op else { return SmallVec::new() };
+    let params = sig.signature().map_or(&[][..], |sig| &sig.params);
+    if params.iter().all(|param| !matches!(param.under(), Kind::Struct(_) | Kind::Array(..))) {
+        return SmallVec::new();
+    }
+    (callee.leading_operands()..)
+        .zip(ir::Shape::in_memory(params))
+        .filter_map(|(place, ty)| Some((place, ty?)))
+        .collect()
 }

@@ -44,7 +44,7 @@ pub(crate) fn run(func: &mut Function) -> bool {
                 overwritten.retain(|region| !aliases.may_overlap(func, region, &read));
             }
             let effect = func[inst].op.effect();
-            if effect == Effect::Checks || read.is_some_and(|read| !in_frame(func, &read)) {
+            if effect == Effect::Checks || read.is_some_and(|read| !func.is_in_frame(read.root)) {
                 overwritten.retain(|region| in_frame(func, region) && !recovers);
             } else if effect == Effect::Writes && written.is_none() {
                 overwritten.clear();

@@ -27,6 +27,12 @@ pub(crate) fn run(func: &mut Function) -> bool {
         }
     }
 
+    // That a length is within its capacity is worth the load of the length, which may yet be found to equal another.
+    for &inst in cfg.order.iter().flat_map(|&block| &func[block].insts).filter(|&&inst| func[inst].op == Op::Assume) {
+        let [len, cap] = [func[inst].args[0], func[inst].args[1]];
+        let is_load = |value: Value| matches!(func[value].op, Op::Load { .. });
+        live[len.index()] |= live[cap.index()] && is_load(len) && is_load(cap) && func[len].args == func[cap].args;
+    }
     func[Function::ENTRY].params.iter().for_each(|param| live[param.index()] = true);
     params::retain(func, &cfg, |param| live[param.index()]);
     for &block in &cfg.order {

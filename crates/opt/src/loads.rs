@@ -8,7 +8,7 @@ use ir::{Block, Cfg, Cursor, Dominators, ExitKind, Function, Loop, Loops, Op, Se
 use smallvec::SmallVec;
 
 use crate::Program;
-use crate::alias::{Aliases, Region, is_allocation, is_opaque};
+use crate::alias::{Aliases, Region, copied_arguments, is_allocation, is_opaque};
 
 /// Limits that keep the pass linear.
 const MAX_FACTS: usize = 40;
@@ -191,6 +191,13 @@ impl Pass<'_> {
         if let Some(region) = Region::written_by(c.func, inst) {
             return self.write(c.func, inst, region);
         }
+        for (place, ty) in if self.facts.is_empty() { SmallVec::new() } else { copied_arguments(c.func, inst) } {
+            if let Some((address, _, offset)) =
+                self.original(&Region::new(c.func, c.func[inst].args[place], 0, ty.size(), Ty::Void))
+            {
+                (c.func[inst].args[place], self.changed) = (c.offset(address, offset), true);
+            }
+        }
         let opaque = !self.facts.is_empty() && is_opaque(c.func, self.program, op);
         self.forget_shared(c.func, opaque);
         match (op, Region::read_by(c.func, inst)) {
@@ -220,15 +227,20 @@ impl Pass<'_> {
         false
     }
 
-    /// Makes an instruction that reads a private copy read what it was copied from, so that the copy may go.
-    fn read_original(&mut self, c: &mut Cursor<'_>, inst: Value, region: Region) -> bool {
+    /// If a region is part of a copy: the address and region of the original, and the offset in that.
+    fn original(&self, region: &Region) -> Option<(Value, Region, i64)> {
         let copied = |fact: &Fact| match fact.content {
-            Content::CopyOf(address, from) if fact.region.contains(&region) => {
+            Content::CopyOf(address, from) if fact.region.contains(region) => {
                 Some((address, from, region.offset - fact.region.offset))
             }
             _ => None,
         };
-        let Some((address, from, offset)) = self.facts.iter().rev().find_map(copied) else { return false };
+        self.facts.iter().rev().find_map(copied)
+    }
+
+    /// Makes an instruction that reads a private copy read what it was copied from, so that the copy may go.
+    fn read_original(&mut self, c: &mut Cursor<'_>, inst: Value, region: Region) -> bool {
+        let Some((address, from, offset)) = self.original(&region) else { return false };
         match (c.func[inst].op, Region::written_by(c.func, inst)) {
             (_, Some(to)) if self.aliases.may_overlap(c.func, &to, &from) => return false,
             (Op::Load { constant, .. }, _) if !constant => {

@@ -12,7 +12,7 @@ use crate::callgraph;
 /// A call counts if it is estimated to happen in at least this share of its caller's runs.
 const LIKELY: f32 = 0.3;
 /// How deep a recursion is assumed to go, once it has overflowed a stack.
-const RECURSION_DEPTH: u32 = 32;
+const RECURSION_DEPTH: u32 = 64;
 /// Further growth is by doubling.
 const MAX_RESERVE: u32 = 60 << 10;
 /// Less than this fits into the first doubling anyway.
@@ -88,6 +88,6 @@ mod tests {
             .map(|name| Sym::new(SymKind::Extern { name: name.into(), abi: Abi::Internal }));
         let funcs =
             [(top, 100, &[middle, leaf][..]), (middle, 3000, &[walk]), (walk, 200, &[walk, leaf]), (leaf, 50, &[])];
-        assert_eq!(super::reserves(&funcs), [Some(3350), None, Some(6450), None]);
+        assert_eq!(super::reserves(&funcs), [Some(3350), None, Some(12850), None]);
     }
 }

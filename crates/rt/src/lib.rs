@@ -1,6 +1,7 @@
 //! Lowering: replaces the high-level operations by frame slots and by calls of the runtime.
 
 mod allocate;
+mod arguments;
 mod assertion;
 mod bytes;
 mod multiply_add;
@@ -17,6 +18,7 @@ pub use crate::allocate::fixed_room;
 
 /// Lowers a function, given the allocations that outlive its frame.
 pub fn lower(world: &World, func: &mut Function, escaping: &HashSet<Value>) {
+    arguments::use_in_place(func, escaping);
     let mut this = Lowering { world, escaping, context: None, c: Cursor::new(func, Function::ENTRY) };
     let order = Cfg::new(this.c.func).order;
     for block in order {

@@ -9,6 +9,10 @@ use crate::function::split;
 use crate::interface::ITAB_METHODS;
 use crate::{Builder, Val, one};
 
+/// The paths that call these are rare.
+const ENDS_PROGRAM: [&str; 5] =
+    ["runtime.throw", "runtime.fatal", "internal/runtime/maps.fatal", "log.Fatal", "log.Fatalf"];
+
 fn ident(method: &MethodRef) -> Ident {
     Ident { name: method.name, pkg: method.pkg.map(|(path, name)| Pkg { path, name }) }
 }
@@ -56,6 +60,9 @@ impl<'a> Builder<'a> {
                 params.iter().zip(split(&operands, params)).for_each(|(&ty, value)| self.escape(ty, &value));
             }
             _ => {}
+        }
+        if ENDS_PROGRAM.contains(&&*target.name()) && self.c.block != ir::Function::ENTRY {
+            self.c.mark_cold();
         }
         let results = self.c.call(callee, sig, &operands);
         self.keep_alive(&disguised, false);

@@ -9,6 +9,8 @@ use crate::defer::Defers;
 use crate::place::{Place, Storage};
 use crate::{Builder, MethodUses, Options, Val};
 
+const MAX_CAPTURED_PARTS: usize = 16;
+
 pub(crate) fn build(
     world: &World,
     sym: Sym,
@@ -91,12 +93,28 @@ impl<'a> Builder<'a> {
         split(&self.c.func[Function::ENTRY].params, &self.c.func.signature().params)
     }
 
+    /// The scalars of a variable in memory that is small enough for a closure to hold a copy, which saves an allocation.
+    fn captured_parts(&self, id: LocalId) -> Option<smallvec::SmallVec<[ir::Scalar; 4]>> {
+        let ty = self.local_type(id);
+        let is_copied = !self.locals[id.0 as usize].address_taken && Shape::of(ty) == Shape::Memory;
+        Shape::leaves(ty, MAX_CAPTURED_PARTS).filter(|parts| is_copied && !parts.is_empty())
+    }
+
     fn bind_captures(&mut self, captures: &[LocalId]) {
         let mut index = 0..;
         for &id in captures {
             if let Some(constant) = &self.locals[id.0 as usize].constant {
                 let value = self.constant(self.local_type(id), constant);
                 self.declare(id, Some(&value));
+                continue;
+            }
+            if let Some(parts) = self.captured_parts(id) {
+                let values = Values::from_iter(
+                    parts.iter().zip(&mut index).map(|(part, i)| self.c.emit(Op::Capture(i), part.ty, &[])),
+                );
+                let address = self.allocate_local(id);
+                parts.iter().zip(values).for_each(|(part, value)| self.c.store(address, part.offset as i32, value));
+                self.bind_address(id, address);
                 continue;
             }
             let in_memory = self.is_captured_by_address(id);
@@ -110,7 +128,8 @@ impl<'a> Builder<'a> {
     fn bind_parameter(&mut self, id: LocalId, value: Val) {
         // The caller's copy can serve as the variable, unless a pointer or a closure might outlive it.
         let local = &self.locals[id.0 as usize];
-        if Shape::of(self.local_type(id)) == Shape::Memory && !local.address_taken && self.funcs.len() == 1 {
+        let is_shared = self.funcs.len() > 1 && self.captured_parts(id).is_none();
+        if Shape::of(self.local_type(id)) == Shape::Memory && !local.address_taken && !is_shared {
             self.bind_address(id, value[0]);
         } else {
             let value = self.arrived(self.local_type(id), value);
@@ -171,6 +190,10 @@ impl<'a> Builder<'a> {
         let mut values = Values::new();
         for &id in captures.iter().filter(|id| self.locals[id.0 as usize].constant.is_none()) {
             match self.storage[id.0 as usize].clone() {
+                Some(Storage::Memory(address)) if let Some(parts) = self.captured_parts(id) => {
+                    let address = self.get(address);
+                    values.extend(parts.iter().map(|part| self.c.load(part.ty, address, part.offset as i32)));
+                }
                 Some(Storage::Memory(address)) if self.is_captured_by_address(id) => values.push(self.get(address)),
                 _ => {
                     let place = self.local_place(id);

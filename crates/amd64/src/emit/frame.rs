@@ -44,7 +44,7 @@ impl Emitter<'_, '_> {
     }
 
     pub(crate) fn epilogue(&mut self) {
-        if self.frame.exists {
+        if self.has_frame() {
             self.lower_stack(-(self.frame.size as i32));
             self.pop_frame_pointer();
         }
@@ -55,7 +55,8 @@ impl Emitter<'_, '_> {
     /// saw, and the stack would be doubled for nothing.
     fn stack_check(&mut self) {
         let (entry, excess) = (self.new_label(), self.frame.excess());
-        let grow = self.stub(Stub::GrowStack { entry });
+        let restart = self.restart.unwrap_or(entry);
+        let grow = self.stub(Stub::GrowStack { entry: restart });
         self.bind(entry);
         self.set_unpreemptible(true);
         if self.frame.depth() > BIG_FRAME {

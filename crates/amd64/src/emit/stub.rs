@@ -76,7 +76,7 @@ impl Emitter<'_, '_> {
     }
 
     fn panic(&mut self, function: SymRef) {
-        if !self.frame.exists {
+        if !self.has_frame() {
             self.push_frame_pointer();
         }
         self.use_panic_map();
@@ -116,7 +116,8 @@ impl Emitter<'_, '_> {
     }
 
     fn shade(&mut self, shaded: &[Shaded<u8>], operands: &[Allocation], live_floats: PRegSet) {
-        if !self.frame.exists {
+        let is_frameless = !self.has_frame();
+        if is_frameless {
             self.push_frame_pointer();
         }
         let saved = || {
@@ -144,7 +145,7 @@ impl Emitter<'_, '_> {
         }
         saved().for_each(|(reg, place)| self.encode(Mnemonic::Movsd, &[reg, place]));
         self.lower_stack(-room);
-        if !self.frame.exists {
+        if is_frameless {
             self.pop_frame_pointer();
         }
     }

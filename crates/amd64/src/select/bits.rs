@@ -158,15 +158,19 @@ impl Isel<'_, '_> {
         self.update(mnemonic, value, x, Opd::Again);
     }
 
+    /// On a number that is not zero, TZCNT is BSF to processors that lack it, and faster on those that have it.
     pub(super) fn trailing_zeros(&mut self, value: Value, x: Value) {
         if self.has_v3() {
             return self.count(Mnemonic::Tzcnt, value, x);
         }
         let (to, x) = (self.output(value), self.reg(x));
         if self.ty(value) == Ty::I64 {
-            return self.scan(Mnemonic::Bsf, to, x, 64);
+            let (counted, width) = (self.temp(Ty::I64), self.temp(Ty::I64));
+            self.constant(width, Ty::I64, 64);
+            self.op(Mnemonic::Tzcnt, &[Opd::Update(counted, x, Size::Q), Opd::Again]);
+            self.op(Mnemonic::Test, &[Opd::Use(x, Size::Q), Opd::Again]);
+            return self.op(Mnemonic::Cmove, &[Opd::Update(to, counted, Size::D), Opd::Use(width, Size::D)]);
         }
-        // On a number that is not zero, TZCNT is BSF to processors that lack it, and faster on those that have it.
         let stopped = self.temp(Ty::I64);
         self.op(Mnemonic::Bts, &[Opd::Update(stopped, x, Size::Q), Opd::Imm(32)]);
         self.op(Mnemonic::Tzcnt, &[Opd::Update(to, stopped, Size::Q), Opd::Again]);
