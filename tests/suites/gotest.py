@@ -69,10 +69,10 @@ def outcomes(go: str, group: Group, arguments: list[str]) -> Iterator[Outcome]:
             elif "/" in name:
                 continue
             elif name != WHOLE_PACKAGE:
-                # A test that never ends has failed.
-                if action == "run":
+                # A test that never ends has failed, unless it was waiting for its turn.
+                if action in ("run", "cont"):
                     outcome.failed.add(name)
-                elif action in ("pass", "skip"):
+                elif action in ("pass", "skip", "pause"):
                     outcome.failed.discard(name)
                     outcome.passed.update([name] if action == "pass" else [])
             elif action in ("pass", "skip", "fail"):
