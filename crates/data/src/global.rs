@@ -113,6 +113,9 @@ impl ValueWriter<'_, '_> {
             return self.byte_slice(image, at, bytes);
         }
         if !to.is_interface() {
+            if [from, to].iter().any(|ty| ty.basic() == Some(Basic::UnsafePointer)) {
+                self.builder.built.exposed.extend([from, to].into_iter().filter_map(Type::pointee));
+            }
             return self.value(image, at, operand);
         }
         self.builder.built.boxed.push(from);

@@ -31,6 +31,8 @@ pub struct Built {
     pub references: Vec<Sym>,
     /// The concrete types that the data holds in interfaces.
     pub boxed: Vec<Type>,
+    /// The types whose pointers it casts to or from `unsafe.Pointer`.
+    pub exposed: Vec<Type>,
 }
 
 /// Tells whether a program may call a method through a table, given the receiver and the method's own type.

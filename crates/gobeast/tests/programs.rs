@@ -57,7 +57,9 @@ fn check(dir: &Path) {
 
     let expected = fs::read_to_string(dir.join("expected.txt")).unwrap_or_else(|_| "ok\n".into());
     // The second run collects all the time and overwrites what is freed, which exposes wrong stack maps.
-    for settings in [&[][..], &[("GOGC", "1"), ("GODEBUG", "clobberfree=1")]] {
+    let mut runs = vec![&[][..], &[("GOGC", "1"), ("GODEBUG", "clobberfree=1")]];
+    runs.extend(listing.contains("VZEROUPPER").then_some(&[("GODEBUG", "cpu.avx2=off")][..]));
+    for settings in runs {
         let printed = output(Command::new("timeout").arg("120").arg(&program).envs(settings.iter().copied()));
         assert!(matches(&expected, &printed), "with {settings:?}, expected\n{expected}but got\n{printed}");
     }

@@ -53,6 +53,12 @@ pub enum SymKind {
         method: Ident,
         args: Vec<Type>,
     },
+    /// A method of a `receiver` that is the data word of an interface, but that the calling convention passes in memory.
+    DataWordMethod {
+        name: Name,
+        receiver: Type,
+        method: Ident,
+    },
     /// The code of the method value `x.M`: a closure that holds `x`.
     BoundMethod {
         name: Name,
@@ -142,6 +148,7 @@ impl Sym {
             Func { .. }
                 | Specialized { .. }
                 | MethodWrapper { .. }
+                | DataWordMethod { .. }
                 | BoundMethod { .. }
                 | AbiBridge { .. }
                 | Equal(_)
@@ -173,6 +180,7 @@ impl Sym {
         Name::from(match self.kind() {
             SymKind::Func { name, .. }
             | SymKind::MethodWrapper { name, .. }
+            | SymKind::DataWordMethod { name, .. }
             | SymKind::BoundMethod { name, .. }
             | SymKind::Extern { name, .. }
             | SymKind::Global { name, .. } => return *name,

@@ -3,8 +3,8 @@
 //! Open-coded defers already make the calls on the way out. What goes is the record that lets the runtime make them, and
 //! with it the results' place in memory and the bar to inlining.
 
-use base::Name;
-use ir::{Block, Callee, Cfg, Effect, Exit, ExitKind, Function, Helper, Op, Origin, SecondaryMap, Value};
+use base::{HashSet, Name};
+use ir::{Callee, Effect, Exit, ExitKind, Function, Helper, Op, Origin, Value};
 
 use crate::Program;
 
@@ -14,17 +14,17 @@ pub(crate) fn run(func: &mut Function, program: &dyn Program) -> bool {
     if func.attrs.runtime || func.attrs.pragmas.cgo_unsafe_args {
         return false;
     }
-    // A defer in a loop is not open-coded, so no back edge brings one.
-    let mut pending = SecondaryMap::<Block, bool>::new();
-    for block in Cfg::new(func).order {
+    // Each block is visited once without a pending call, and once with one.
+    let (mut work, mut seen) = (vec![(Function::ENTRY, false)], HashSet::default());
+    while let Some((block, mut pending)) = work.pop() {
         for &inst in &func[block].insts {
             match (func[inst].op, &func[inst].args[..]) {
-                (Op::Store { .. }, &[slot, value]) if slot == bits => pending[block] = func.as_const(value) != Some(0),
-                _ if pending[block] && may_panic(func, program, inst) => return false,
+                (Op::Store { .. }, &[slot, value]) if slot == bits => pending = func.as_const(value) != Some(0),
+                _ if pending && may_panic(func, program, inst) => return false,
                 _ => {}
             }
         }
-        func[block].exit.successors().for_each(|next| pending[next] |= pending[block]);
+        work.extend(func[block].exit.successors().map(|next| (next, pending)).filter(|&state| seen.insert(state)));
     }
     if program.recovers_from_faults() {
         return false;

@@ -13,6 +13,8 @@ use crate::reuse::Step;
 use crate::settings::START;
 use crate::{Node, Program, blame, inline};
 
+const STRUCT_OF: &str = "reflect.StructOf";
+
 pub(crate) fn run(program: &mut Program<'_>, mut work: Vec<Sym>) {
     let mut values = Vec::new();
     while !work.is_empty() {
@@ -33,11 +35,11 @@ pub(crate) fn run(program: &mut Program<'_>, mut work: Vec<Sym>) {
                 // The methods behind descriptors and itabs are found by their liveness.
                 _ => {}
             }
-            if let SymKind::Func { name, .. } | SymKind::Extern { name, .. } | SymKind::Global { name, .. } =
-                *sym.kind()
-            {
-                program.census.expose(program.world.aliased_types(name));
-            }
+            program.census.expose(match *sym.kind() {
+                SymKind::Func { name, .. } | SymKind::Global { name, .. } => program.world.aliased_types(name),
+                SymKind::Extern { name, .. } => program.world.declared_types(name),
+                _ => Vec::new(),
+            });
         }
 
         let (built, laid_out): (Vec<_>, Vec<_>) = rayon::join(
@@ -52,6 +54,7 @@ pub(crate) fn run(program: &mut Program<'_>, mut work: Vec<Sym>) {
             work.extend(&variable.references);
             variable.references.iter().for_each(|&target| program.census.note_write(target));
             program.methods.add(MethodUses { boxed: variable.boxed.clone(), ..MethodUses::default() });
+            program.census.expose(variable.exposed.clone());
             program.variables.insert(sym, Some(variable));
         }
         for (ty, method) in program.methods.take_fresh() {
@@ -60,6 +63,9 @@ pub(crate) fn run(program: &mut Program<'_>, mut work: Vec<Sym>) {
     }
     program.census.expose(program.methods.take_fresh_types());
     for code in values {
+        if code.name() == STRUCT_OF {
+            program.census.note_made_types();
+        }
         // Assembly with the register ABI has no node.
         let sig = program.node(code).map(|node| node.built.outline.sig);
         let declared = sig.map_or_else(|| program.world.declared_types(code.name()), |sig| vec![sig]);
@@ -77,7 +83,7 @@ fn add_node(program: &mut Program<'_>, node: Node, mut uses: MethodUses) {
         if outline.traits.attrs.has_context {
             census.note_function_value(outline.sig, node.sym);
         }
-        if !is_reflect && outline.callees().any(|callee| callee.name() == "reflect.StructOf") {
+        if !is_reflect && outline.callees().any(|callee| callee.name() == STRUCT_OF) {
             census.note_made_types();
         }
         program.methods.add(uses);

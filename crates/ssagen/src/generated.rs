@@ -16,6 +16,10 @@ pub(crate) fn build(world: &World, sym: Sym, options: Options) -> (Function, Met
     let mut attrs = Attrs::default();
     let sig = match sym.kind() {
         SymKind::MethodWrapper { receiver, method, args, .. } => method_type(*receiver, *method, args, true),
+        SymKind::DataWordMethod { receiver, method, .. } => {
+            let sig = method_type(*receiver, *method, &[], false).signature().expect("a method has a function type");
+            Type::func([&[pointer], &sig.params[..]].concat(), sig.results.clone())
+        }
         SymKind::BoundMethod { receiver, method, args, .. } => {
             attrs.has_context = true;
             method_type(*receiver, *method, args, false)
@@ -38,6 +42,10 @@ pub(crate) fn build(world: &World, sym: Sym, options: Options) -> (Function, Met
         SymKind::MethodWrapper { receiver, method, args, .. } => {
             let (value, rest) = params.split_at(Shape::of(*receiver).value_count());
             b.forward(*receiver, *method, args, value.into(), rest, true)
+        }
+        &SymKind::DataWordMethod { receiver, method, .. } => {
+            let value = b.unbox(receiver, params[0]);
+            b.forward(receiver, method, &[], value, &params[1..], false)
         }
         SymKind::BoundMethod { receiver, method, args, .. } => {
             let types = Shape::value_types(&[*receiver]);

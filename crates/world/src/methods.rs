@@ -33,6 +33,10 @@ impl World {
 
     /// The code that a call through an interface holding a `ty` runs. It takes the interface's data word.
     pub fn interface_entry(&self, ty: Type, ident: Ident) -> Sym {
+        if ty.is_direct_interface() && ir::Shape::of(ty) == ir::Shape::Memory {
+            let name = (method_name(ty, ident, &[]) + "-word").into();
+            return Sym::new(SymKind::DataWordMethod { name, receiver: ty, method: ident });
+        }
         self.method(if ty.is_direct_interface() { ty } else { ty.pointer() }, ident, &[])
     }
 }

@@ -44,8 +44,6 @@ func knownType(side int) int {
 	return s.area()
 }
 
-// has: call
-//
 //go:noinline
 func unknownType(s shape) int { return s.area() }
 

@@ -9,7 +9,10 @@ import (
 	"testing"
 )
 
-var checks []func()
+var (
+	checks []func()
+	failed bool
+)
 
 func check(f func()) bool {
 	checks = append(checks, f)
@@ -19,7 +22,7 @@ func check(f func()) bool {
 func equal[T comparable](what string, got, want T) {
 	if got != want {
 		fmt.Printf("FAIL: %s: got %v, want %v\n", what, got, want)
-		os.Exit(1)
+		failed = true
 	}
 }
 
@@ -35,6 +38,9 @@ func allocates(what string, count float64, f func()) {
 func main() {
 	for _, f := range checks {
 		f()
+	}
+	if failed {
+		os.Exit(1)
 	}
 	fmt.Println("ok")
 }

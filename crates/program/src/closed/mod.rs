@@ -7,7 +7,8 @@
 //! | Reflection | every type that can be reached from a value in an interface, or that is asserted |
 //! | `unsafe.Pointer` | every type that can be reached from one that is cast to or from it |
 //! | `//go:linkname` | the types in all declarations of the name |
-//! | Assembly, C and the linker | the variables that they name, and their types |
+//! | Assembly, C and the linker | the variables that they name, and the types of what they define or name |
+//! | Conversions that ignore tags | the signatures and interfaces that spell out a struct type |
 
 mod methods;
 
@@ -54,6 +55,13 @@ fn class(ty: Type) -> Option<Type> {
         Kind::Interface(_) => Some(ty.underlying()),
         _ => None,
     }
+}
+
+/// Whether a conversion can give its values another type without changing them, by changing tags.
+fn spells_struct(ty: Type) -> bool {
+    let mut found = matches!(ty.kind(), Kind::Struct(fields) if !fields.is_empty());
+    ty.kind().for_each_part(|part| found = found || spells_struct(part));
+    found
 }
 
 impl Census {
@@ -104,6 +112,9 @@ fn few(targets: impl Iterator<Item = Sym>) -> Option<Vec<Sym>> {
 impl Program<'_> {
     pub(crate) fn method_targets(&self, iface: Type, index: usize) -> Option<Vec<Sym>> {
         let (census, method) = (&self.census, *iface.interface()?.methods.get(index)?);
+        if spells_struct(iface.underlying()) {
+            return None;
+        }
         let types = match census.open.contains(&iface.underlying()) {
             true if census.makes_types => return None,
             true => self.methods.receivers(method),
@@ -114,7 +125,7 @@ impl Program<'_> {
     }
 
     pub(crate) fn closure_targets(&self, sig: Type) -> Option<Vec<Sym>> {
-        let sig = class(sig).filter(|sig| !self.census.open.contains(sig))?;
+        let sig = class(sig).filter(|sig| !self.census.open.contains(sig) && !spells_struct(*sig))?;
         few(self.census.functions.get(&sig)?.iter().copied())
     }
 

@@ -1,7 +1,7 @@
 //! Lets `string(bytes)` use the bytes themselves, when the string dies before anything can change them.
 
 use base::{HashMap, HashSet};
-use ir::{Block, Callee, Cfg, Effect, Function, Helper, Op, Sym, Ty, Value};
+use ir::{Block, Callee, Cfg, Effect, ExitKind, Function, Helper, Op, Sym, Ty, Value};
 
 use super::Summary;
 
@@ -22,11 +22,7 @@ pub(super) fn run<'a>(func: &mut Function, escaping: &HashSet<Value>, summary_of
         return;
     }
     let cfg = Cfg::new(func);
-    let writes = |inst: Value| match func[inst].op {
-        Op::Call { callee: Callee::Helper(helper), .. } => !helper.only_reads(),
-        Op::Call { callee: Callee::Static(callee), .. } => summary_of(callee).is_none_or(|summary| !summary.only_reads),
-        op => op.effect() == Effect::Writes,
-    };
+    let writes = |inst: Value| may_write(func[inst].op, summary_of);
     let borrowed = HashSet::from_iter(conversions.into_iter().filter(|&call| dies_in_time(func, &cfg, call, &writes)));
     for inst in Vec::from_iter(func.insts()) {
         if let (Op::Result(number), Some(&call)) = (func[inst].op, func[inst].args.first())
@@ -37,6 +33,30 @@ pub(super) fn run<'a>(func: &mut Function, escaping: &HashSet<Value>, summary_of
     }
     func.blocks.values_mut().for_each(|block| block.insts.retain(|inst| !borrowed.contains(inst)));
     func.resolve_copies();
+}
+
+fn may_write<'a>(op: Op, summary_of: &dyn Fn(Sym) -> Option<&'a Summary>) -> bool {
+    match op {
+        Op::Call { callee: Callee::Helper(helper), .. } => !helper.only_reads(),
+        Op::Call { callee: Callee::Static(callee), .. } => summary_of(callee).is_none_or(|summary| !summary.only_reads),
+        op => op.effect() == Effect::Writes,
+    }
+}
+
+/// Whether a function that [`opt::only_reads`] writes nothing on its way to a panic either, where it may still read a
+/// string that it was given.
+pub(super) fn never_writes<'a>(func: &Function, summary_of: &dyn Fn(Sym) -> Option<&'a Summary>) -> bool {
+    func.blocks.values().all(|block| {
+        block.insts.iter().all(|&inst| match func[inst].op {
+            Op::Call { callee: Callee::Static(callee), .. } if block.exit.kind != ExitKind::Unreachable => {
+                callee == func.sym() || summary_of(callee).is_none_or(|summary| summary.only_reads)
+            }
+            _ if block.exit.kind != ExitKind::Unreachable => true,
+            Op::Call { callee: Callee::Helper(_), .. } if block.insts.last() == Some(&inst) => true,
+            Op::Store { .. } if matches!(func[func.root(func[inst].args[0])].op, Op::New { .. }) => true,
+            op => !may_write(op, summary_of),
+        })
+    })
 }
 
 fn dies_in_time(func: &Function, cfg: &Cfg, call: Value, writes: &dyn Fn(Value) -> bool) -> bool {

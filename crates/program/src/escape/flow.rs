@@ -120,6 +120,13 @@ impl Flows<'_> {
         }
     }
 
+    fn observe(&mut self, value: Value, derefs: i8) {
+        if self.sources[value].is_some() {
+            let sink = self.sink(Sink::Number);
+            self.flow(sink, value, derefs);
+        }
+    }
+
     /// Records that `value`, after `derefs` dereferences, is written to memory at `address`.
     fn store(&mut self, address: Value, value: Value, derefs: i8) {
         if self.sources[value].is_none() {
@@ -147,6 +154,7 @@ impl Flows<'_> {
         let (args, is_pointer) = (&func[inst].args[..], func[inst].ty == Ty::Ptr);
         match func[inst].op {
             Op::PtrAdd => self.sources[inst] = self.sources[args[0]],
+            Op::PtrToInt => self.observe(args[0], 0),
             Op::IntToPtr => self.sources[inst] = args.get(1).and_then(|&base| self.sources[base]),
             Op::Load { .. } if is_pointer => self.sources[inst] = self.sources[args[0]].map(|address| address.deref(1)),
             Op::Select => self
@@ -193,7 +201,10 @@ impl Flows<'_> {
         let (leading, args) = func[call].args.split_at(callee.leading_operands());
         let result = |number| results.get(&number).copied();
         let known = match callee {
-            Callee::Borrowing(_) => true,
+            Callee::Borrowing(_) => {
+                args.iter().for_each(|&arg| self.observe(arg, 0));
+                true
+            }
             Callee::Helper(helper) => {
                 for flow in helper.flows() {
                     match *flow {
@@ -237,6 +248,7 @@ impl Flows<'_> {
             match leak.to {
                 Sink::Result(number) => result(number).into_iter().for_each(|to| self.flow(to, value, derefs)),
                 Sink::Through(input) if let Some(address) = operand(input) => self.store(address, value, derefs),
+                Sink::Number => self.observe(value, derefs),
                 Sink::Through(_) | Sink::Heap => self.flow(HEAP, value, derefs),
             }
         }
@@ -282,7 +294,8 @@ impl Flows<'_> {
             self.objects.iter().map(|o| o.value).filter(|&o| func.attrs.heap_only || is_too_large(func, o)).collect();
         let mut leaks = Vec::new();
         let mut record = |to: Sink, reaching: &HashMap<Place, i8>, outliving: &mut HashSet<Value>| {
-            outliving.extend(self.objects.iter().filter(|o| reaching.get(&o.contents) == Some(&-1)).map(|o| o.value));
+            let kept = self.objects.iter().filter(|o| to != Sink::Number && reaching.get(&o.contents) == Some(&-1));
+            outliving.extend(kept.map(|o| o.value));
             for &(_, from, place) in &self.inputs {
                 leaks.extend(reaching.get(&place).map(|&derefs| Leak { from, to, derefs: derefs as u8 }));
             }

@@ -32,6 +32,8 @@ enum Sink {
     Result(u32),
     /// The memory that an input points at.
     Through(Input),
+    /// The address is looked at, as a number or by assembly. That keeps nothing alive, but the object must not move.
+    Number,
 }
 
 /// An input reaches a sink after this many dereferences.
@@ -48,7 +50,7 @@ pub(crate) struct Summary {
     leaks: Vec<Leak>,
     /// See [`read_only::Findings`].
     written_params: u64,
-    /// See [`opt::only_reads`].
+    /// See [`borrow::never_writes`].
     only_reads: bool,
 }
 
@@ -115,7 +117,8 @@ fn analyze(program: &Program<'_>, node: &Node, so_far: &HashMap<Sym, Summary>) -
     let summary_of = |sym| so_far.get(&sym).or_else(|| final_summary(program, node, sym));
     let (summary, escaping) =
         crate::blame::working_on(node.sym, "escape analysis", || flow::analyze(func, &summary_of));
-    (Summary { only_reads: node.latest().outline.traits.only_reads, ..summary }, escaping)
+    let only_reads = node.latest().outline.traits.only_reads && borrow::never_writes(func, &summary_of);
+    (Summary { only_reads, ..summary }, escaping)
 }
 
 /// Gives the summaries of a component.

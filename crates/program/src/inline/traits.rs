@@ -62,12 +62,15 @@ impl Traits {
                 this.bulk += rare_cost(func[inst].op);
                 this.is_leaf &= cold[block] || !matches!(func[inst].op, Op::Call { .. });
                 match func[inst].op {
-                    // These are about the physical frame.
-                    Op::CallerPc | Op::CallerSp | Op::ClosurePtr => {
+                    // These are about the physical frame, which a traceback also names as a goroutine's creator.
+                    Op::CallerPc
+                    | Op::CallerSp
+                    | Op::ClosurePtr
+                    | Op::Call { callee: Callee::Helper(Helper::Go), .. } => {
                         (this.is_inlinable, this.can_specialize) = (false, false)
                     }
                     Op::Call { callee: Callee::Helper(Helper::PanicWrap), .. } => this.can_specialize = false,
-                    Op::Call { callee: Callee::Helper(Helper::Recover | Helper::Go | Helper::DeferAt), .. }
+                    Op::Call { callee: Callee::Helper(Helper::Recover | Helper::DeferAt), .. }
                     | Op::Slot { pinned: true, .. } => this.is_inlinable = false,
                     _ if cold[block] => {}
                     op => {

@@ -1,0 +1,5 @@
+package settings
+
+var limit = 8
+
+func Limit() int { return limit }
