@@ -27,8 +27,10 @@ pub(crate) fn allocate<T: Target, R>(
     let options = RegallocOptions { verbose_log: false, validate_ssa: check, algorithm: Algorithm::Ion };
     // Taken out of its cell, so that a panic leaves no half-used context behind.
     let mut context = CONTEXT.take();
-    let output = regalloc2::run_with_ctx(mir, env, &options, &mut context)
+    regalloc2::run_with_ctx(mir, env, &options, &mut context)
         .map_err(|error| format!("register allocation failed: {error}"))?;
+    crate::copies::remove(mir, &mut context.output);
+    let output = &context.output;
     if check {
         let mut checker = Checker::new(mir, env);
         checker.prepare(output);

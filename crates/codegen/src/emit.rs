@@ -2,13 +2,13 @@
 
 use base::{HashMap, HashSet};
 use ir::{Abi, Function, Loc, Ty};
-use regalloc2::{Allocation, Block, Edit, InstOrEdit, OperandKind, Output, PReg, PRegSet, RegClass};
+use regalloc2::{Allocation, Block, Edit, InstOrEdit, Output, PReg, PRegSet, RegClass};
 
 use crate::assembler::{Code, Note, line_of};
 use crate::layout::Layout;
 use crate::mir::{Area, Contents, Kind, Mir, Slot};
 use crate::stackmap::StackMaps;
-use crate::{Assembler, Frame, Label, Target, prologue};
+use crate::{Assembler, Frame, Label, Target, copies, prologue};
 
 struct Emitter<'a, T: Target> {
     asm: Assembler<'a, T>,
@@ -200,36 +200,12 @@ fn floats_live_at_barriers<T: Target>(mir: &Mir<T>, allocation: &Output) -> Hash
     if !mir.vregs.iter().any(|vreg| vreg.ty.is_float()) || !mir.insts.iter().any(|inst| inst.facts().barrier) {
         return found;
     }
-    let float = |allocation: Allocation| allocation.as_reg().filter(|reg| reg.class() == RegClass::Float);
-    let mut live_in = vec![PRegSet::empty(); mir.blocks.len()];
-    let mut items = Vec::new();
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for (index, block) in mir.blocks.iter().enumerate().rev() {
-            let mut live = block.succs.iter().fold(PRegSet::empty(), |live, succ| live | live_in[succ.index()]);
-            items.extend(allocation.block_insts_and_edits(mir, Block::new(index)));
-            for item in items.drain(..).rev() {
-                match item {
-                    InstOrEdit::Edit(&Edit::Move { from, to }) => {
-                        float(to).into_iter().for_each(|reg| live.remove(reg));
-                        float(from).into_iter().for_each(|reg| live.add(reg));
-                    }
-                    InstOrEdit::Inst(inst) => {
-                        let data = &mir.insts[inst.index()];
-                        if data.facts().barrier {
-                            found.insert(inst.index(), live);
-                        }
-                        let regs = |kind: OperandKind| {
-                            let operands = mir.operands_of(data).iter().zip(allocation.inst_allocs(inst));
-                            operands.filter(move |pair| pair.0.kind() == kind).filter_map(|pair| float(*pair.1))
-                        };
-                        regs(OperandKind::Def).for_each(|reg| live.remove(reg));
-                        regs(OperandKind::Use).for_each(|reg| live.add(reg));
-                    }
-                }
-            }
-            changed |= std::mem::replace(&mut live_in[index], live) != live;
+    copies::trace_live_registers(mir, allocation, |item, live| {
+        if let InstOrEdit::Inst(inst) = item
+            && mir.insts[inst.index()].facts().barrier
+        {
+            found.insert(inst.index(), live.into_iter().filter(|reg| reg.class() == RegClass::Float).collect());
         }
-    }
+    });
     found
 }

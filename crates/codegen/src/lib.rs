@@ -1,7 +1,7 @@
 //! Machine code from lowered SSA, for any [`Target`].
 //!
 //! ```text
-//! order → select → nilcheck → split → allocate → frame → stackmap → layout → emit → tables
+//! order → select → nilcheck → split → allocate → copies → frame → stackmap → layout → emit → tables
 //! ```
 //!
 //! No register survives a Go call. `split` therefore moves every value that lives across one into a slot of the frame
@@ -12,6 +12,7 @@ mod allocate;
 mod arginfo;
 mod assembler;
 mod calls;
+mod copies;
 mod emit;
 mod frame;
 mod layout;

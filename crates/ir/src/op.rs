@@ -135,6 +135,8 @@ pub enum Rounding {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Atomic {
+    /// `()`: other processors see the stores before it ahead of those after it.
+    Publish,
     /// `(address) -> value`
     Load,
     /// `(address, value)`
@@ -234,6 +236,8 @@ pub enum Op {
     SubBorrow,
     /// Of an `I32` or `I64`, with the same type. Zero gives the width.
     TrailingZeros,
+    /// The same, but zero gives any value.
+    LowestBit,
     /// Of an `I32` or `I64`, with the same type: the number of bits up to the highest that is set.
     BitLen,
     /// Of an `I32` or `I64`, with the same type. The processor is known to have the instruction.

@@ -73,7 +73,7 @@ fn is_well_typed(op: Op, ty: Ty, args: &[Ty]) -> bool {
     match op {
         Add | Sub | Mul | Div => args == [ty, ty] && ty != Ty::Ptr,
         UDiv | Rem | URem | And | Or | Xor | MulHigh | UMulHigh => args == [ty, ty] && ty.is_int(),
-        Neg | Not | Sqrt | Abs | Round(_) | TrailingZeros | BitLen | PopCount | ByteSwap => args == [ty],
+        Neg | Not | Sqrt | Abs | Round(_) | TrailingZeros | LowestBit | BitLen | PopCount | ByteSwap => args == [ty],
         Shl | Shr | Sar | RotateLeft => matches!(*args, [x, count] if x == ty && ty.is_int() && count.is_int()),
         Cmp(_) => matches!(*args, [x, y] if x == y) && ty == Ty::I8,
         Select => args == [Ty::I8, ty, ty],
@@ -88,6 +88,7 @@ fn is_well_typed(op: Op, ty: Ty, args: &[Ty]) -> bool {
         Load { .. } | NilCheck | Zero { .. } | Prefetch { .. } => address(0) && args.len() == 1,
         Store { barrier, .. } => address(0) && matches!(*args, [_, value] if !barrier || value == Ty::Ptr),
         Move { .. } => address(0) && address(1),
+        Atomic(crate::Atomic::Publish) => args.is_empty(),
         Atomic(_) => address(0),
         BoundsCheck { .. } => args == [Ty::I64; 2],
         MakeSlice(_) => args == [Ty::I64; 2] || args == [Ty::I64; 3],

@@ -78,7 +78,7 @@ fn address_inputs(func: &Function, cfg: &Cfg) -> SecondaryMap<Value, bool> {
         func[block].params.iter().enumerate().for_each(|(index, &param)| owner[param] = Some((block, index)));
         for &inst in &func[block].insts {
             match func[inst].op {
-                Op::Load { .. } | Op::Atomic(_) => work.push(func[inst].args[0]),
+                Op::Load { .. } | Op::Atomic(_) => work.extend(func[inst].args.first()),
                 Op::Move { .. } => work.push(func[inst].args[1]),
                 _ => {}
             }

@@ -7,6 +7,7 @@ mod dead_stores;
 mod deadcode;
 mod defers;
 mod driver;
+mod elide;
 mod fuse;
 mod loads;
 mod loops;
@@ -104,6 +105,7 @@ passes! {
     THREAD "jump threading" false |func, _| thread::run(func);
     ASSERTIONS "known assertions" false |func, _| assertions::run(func);
     SROA "sroa" false |func, _| sroa::run(func);
+    ELIDE "copy elision" false |func, _| elide::run(func);
     CSE "generic cse" false loads::run;
     SCCP "sccp" false |func, _| sccp::run(func);
     UNROLL_FULLY "unroll constant" false |func, _| loops::unroll::fully(func);
@@ -149,6 +151,7 @@ pub const OPTIMIZE: &[Step] = &[
     Then(PROVE, TIDY),
     Then(THREAD, TIDY),
     Then(DEFERS, &[All(TIDY), Then(SROA, TIDY)]),
+    Then(ELIDE, &[Run(DEADCODE)]),
     Run(SINK),
 ];
 

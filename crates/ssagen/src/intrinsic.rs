@@ -29,6 +29,7 @@ fn find(pkg: &str, name: &str) -> Option<Intrinsic> {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     Some(match (pkg, name) {
         ("runtime", "getg") => Typed(Op::GetG, Ty::Ptr),
+        ("runtime", "publicationBarrier") => Typed(Op::Atomic(Atomic::Publish), Ty::Void),
         ("runtime", "KeepAlive") => Custom(|b, args| {
             b.keep_alive(args, false);
             Val::new()

@@ -48,7 +48,7 @@ fn width(cx: &Selector<'_, Amd64>, value: Value, depth: u32) -> u32 {
         Op::Param if (1..=MAX_EDGES).contains(&cx.incoming(value).len()) => {
             cx.incoming(value).filter(|&arg| arg != value).map(of).max().unwrap_or(64)
         }
-        Op::TrailingZeros | Op::BitLen | Op::PopCount => 7,
+        Op::TrailingZeros | Op::LowestBit | Op::BitLen | Op::PopCount => 7,
         Op::MatchBytes | Op::ByteSigns => 8,
         Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Not | Op::And | Op::Or | Op::Xor | Op::Shl | Op::Sar => written,
         Op::Div | Op::UDiv | Op::Rem | Op::URem | Op::SignExtend | Op::FloatToInt | Op::Bitcast => written,

@@ -187,6 +187,7 @@ impl Isel<'_, '_> {
             _ => Mnemonic::Add,
         };
         match kind {
+            Atomic::Publish => unreachable!("it has no address"),
             Atomic::Load | Atomic::Store | Atomic::Swap => {
                 let new = self.reg(operand);
                 self.op(Mnemonic::Xchg, &[memory, Opd::Update(to, new, size)]);

@@ -127,6 +127,7 @@ impl Isel<'_, '_> {
             (Op::And | Op::Or | Op::Xor, &[x, y]) => self.logic(value, x, y),
             (Op::Shl | Op::Shr | Op::Sar, &[x, count]) => self.shift(value, x, count),
             (Op::RotateLeft, &[x, count]) => self.rotate(value, x, count),
+            (Op::LowestBit, &[x]) => self.count(iced_x86::Mnemonic::Tzcnt, value, x),
             (Op::TrailingZeros, &[x]) => self.trailing_zeros(value, x),
             (Op::BitLen, &[x]) => self.bit_length(value, x),
             (Op::PopCount, &[x]) => self.count(Mnemonic::Popcnt, value, x),
@@ -162,6 +163,8 @@ impl Isel<'_, '_> {
                 let from = args.get(1).map(|&from| Location::At(from, 0));
                 self.fill(Location::At(to, 0), from, ty, barrier && !self.is_on_stack(to));
             }
+            // The processor keeps stores in order.
+            (Op::Atomic(ir::Atomic::Publish), []) => {}
             (Op::Atomic(kind), &[address, ..]) => self.atomic(value, kind, address, &args[1..]),
             (Op::Prefetch { streaming }, &[address]) => {
                 let address = self.address(Location::At(address, 0));

@@ -144,6 +144,7 @@ impl Walk<'_> {
                 facts.relate(inst, x, -i64::from(shrinks));
                 change = (data.op == Op::Sar).then_some(Change::Become(Op::Shr));
             }
+            (Op::TrailingZeros, &[x]) if facts.current(x).umin > 0 => change = Some(Change::Become(Op::LowestBit)),
             (Op::SignExtend, &[x]) if facts.is_nonnegative(x) => change = Some(Change::Become(Op::ZeroExtend)),
             _ => {}
         }

@@ -139,7 +139,7 @@ impl Range {
             Op::SignExtend => Self::signed(ty, a, b),
             Op::ZeroExtend => Self::unsigned(ty, ua, ub),
             Op::Truncate => both((a, b), (ua, ub)),
-            Op::TrailingZeros if ua > 0 => Self::unsigned(ty, 0, bit_len(ub) - 1),
+            Op::TrailingZeros | Op::LowestBit if ua > 0 => Self::unsigned(ty, 0, bit_len(ub) - 1),
             Op::TrailingZeros => Self::unsigned(ty, 0, width),
             Op::BitLen => Self::unsigned(ty, bit_len(ua), bit_len(ub)),
             Op::PopCount => Self::unsigned(ty, 0, bit_len(ub)),

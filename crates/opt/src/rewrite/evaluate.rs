@@ -82,7 +82,7 @@ pub(super) fn integer(op: Op, ty: Ty, x: i64, y: i64) -> Option<i64> {
         }
         Op::MulHigh => ((i128::from(x) * i128::from(y)) >> 64) as i64,
         Op::UMulHigh => ((u128::from(ux) * u128::from(uy)) >> 64) as i64,
-        Op::TrailingZeros => ux.trailing_zeros().min(width).into(),
+        Op::TrailingZeros | Op::LowestBit => ux.trailing_zeros().min(width).into(),
         Op::BitLen => (64 - ux.leading_zeros()).into(),
         Op::PopCount => ux.count_ones().into(),
         Op::ByteSwap => (ux.swap_bytes() >> (64 - width)) as i64,

@@ -165,6 +165,7 @@ impl Flows<'_> {
             Op::Store { .. } => self.store(args[0], args[1], 0),
             Op::Move { ty, .. } if ty.has_pointers() => self.store(args[0], args[1], 1),
             Op::Escape { contents } => self.flow(HEAP, args[0], contents.into()),
+            Op::Atomic(Atomic::Publish) => {}
             Op::Atomic(atomic) => {
                 args[1..].iter().filter(|_| atomic != Atomic::Load).for_each(|&value| self.flow(HEAP, value, 0));
                 self.sources[inst] = self.sources[args[0]].filter(|_| is_pointer).map(|address| address.deref(1));
