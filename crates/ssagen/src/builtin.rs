@@ -125,10 +125,17 @@ impl<'a> Builder<'a> {
     fn print(&mut self, args: &'a [Expr], line: bool) {
         let values: Vec<_> = args.iter().map(|arg| (self.ty(arg.ty), self.eval(arg))).collect();
         self.helper(Helper::PrintLock, &[], &[]);
+        // Neighbouring constants and separators go out in one write.
+        let mut text = Vec::new();
         for (index, (ty, mut value)) in values.into_iter().enumerate() {
-            if line && index > 0 {
-                self.helper(Helper::PrintSpace, &[], &[]);
+            text.extend((line && index > 0).then_some(b' '));
+            if let ExprKind::Const(tree::Const::String(constant)) = &args[index].kind
+                && !ty.is_named("runtime", "quoted")
+            {
+                text.extend_from_slice(constant);
+                continue;
             }
+            self.print_text(&std::mem::take(&mut text));
             let helper = match ty.under() {
                 _ if ty.is_named("runtime", "hex") => Helper::PrintHex,
                 _ if ty.is_named("runtime", "quoted") => Helper::PrintQuoted,
@@ -149,10 +156,21 @@ impl<'a> Builder<'a> {
             };
             self.helper(helper, &value, &[]);
         }
-        if line {
-            self.helper(Helper::PrintNewline, &[], &[]);
-        }
+        text.extend(line.then_some(b'\n'));
+        self.print_text(&text);
         self.helper(Helper::PrintUnlock, &[], &[]);
+    }
+
+    fn print_text(&mut self, text: &[u8]) {
+        match text {
+            b"" => {}
+            b" " => _ = self.helper(Helper::PrintSpace, &[], &[]),
+            b"\n" => _ = self.helper(Helper::PrintNewline, &[], &[]),
+            _ => {
+                let string = [self.c.address(ir::Sym::string(text)), self.c.word(text.len() as i64)];
+                self.helper(Helper::PrintString, &string, &[]);
+            }
+        }
     }
 
     pub(crate) fn is_nonzero(&mut self, x: Value) -> Value {

@@ -131,4 +131,5 @@ func main() {
 	heapProfile()
 	blockProfile()
 	traceback()
+	creator()
 }
