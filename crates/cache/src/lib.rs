@@ -90,7 +90,7 @@ impl Cache {
     pub fn write_pack(&self, merged: &[Pack], out: &mut impl Write) -> io::Result<()> {
         let fresh = self.fresh.lock().unwrap_or_else(PoisonError::into_inner);
         let old = merged.iter().flat_map(Pack::records).filter(|&(key, record)| self.open(key, record).is_some());
-        let old = old.map(|(key, record)| (key, &record[..]));
+        let old = old.map(|(key, record)| -> (Stamp, &[u8]) { (key, record) });
         pack::write(fresh.iter().map(|(key, record)| (*key, &record[..])).chain(old).collect(), out)
     }
 

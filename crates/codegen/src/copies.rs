@@ -2,8 +2,8 @@
 //! its own, with a move ahead of it, although the value is in a register already.
 
 use regalloc2::{
-    Allocation, Block, Edit, InstOrEdit, InstPosition, Operand, OperandConstraint, OperandKind, OperandPos, Output, PReg,
-    PRegSet, ProgPoint, RegClass,
+    Allocation, Block, Edit, InstOrEdit, InstPosition, Operand, OperandConstraint, OperandKind, OperandPos, Output,
+    PReg, PRegSet, ProgPoint, RegClass,
 };
 use smallvec::SmallVec;
 

@@ -48,7 +48,9 @@ fn private_uses(func: &Function, cfg: &Cfg, object: Value) -> Option<HashSet<Pla
     let is_inside = |&value: &Value| func.root(value) == object;
     let mut places = HashSet::default();
     for &block in &cfg.order {
-        for (index, &inst) in func[block].insts.iter().enumerate().filter(|used| func[*used.1].args.iter().any(is_inside)) {
+        for (index, &inst) in
+            func[block].insts.iter().enumerate().filter(|used| func[*used.1].args.iter().any(is_inside))
+        {
             let accesses = [Region::read_by(func, inst), Region::written_by(func, inst)].iter().flatten().count();
             let addresses = if matches!(func[inst].op, Op::PtrAdd | Op::NilCheck) { 1 } else { accesses };
             if func[inst].args[addresses..].iter().any(is_inside) {
