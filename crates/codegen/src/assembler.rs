@@ -14,7 +14,7 @@ use crate::{Frame, Target, symbol_ref};
 /// After this many rounds of lengthening branches, all are made long.
 const MAX_ROUNDS: u32 = 16;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Label(pub(crate) usize);
 
 /// Something that holds from an offset on.
@@ -123,6 +123,9 @@ impl<'a, T: Target> Assembler<'a, T> {
 
     /// Makes a table of the labels' addresses.
     pub fn jump_table(&mut self, targets: Vec<Label>) -> SymRef {
+        if let Some(&(id, _)) = self.tables.last().filter(|table| table.1 == targets) {
+            return id;
+        }
         let id = SymRef::data(format!("{}.jump{}", self.func.sym().name(), self.tables.len()));
         self.tables.push((id, targets));
         id

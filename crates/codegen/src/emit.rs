@@ -60,6 +60,10 @@ impl<T: Target> Emitter<'_, T> {
             self.asm.align(T::LOOP_ALIGN);
         }
         self.asm.bind(Label(block));
+        self.contents(block, next);
+    }
+
+    fn contents(&mut self, block: usize, next: Option<usize>) {
         self.asm.set_depth(if self.frameless.get(block) == Some(&true) { 0 } else { self.asm.frame.depth() as i32 });
         locate(&mut self.asm, self.mir.insts[self.mir.blocks[block].insts.start].loc);
         for item in self.allocation.block_insts_and_edits(self.mir, Block::new(block)) {
@@ -124,6 +128,9 @@ impl<T: Target> Emitter<'_, T> {
                 if abi == Abi::Stack {
                     T::emit_fixed_registers(asm);
                 }
+            }
+            Kind::Jump if let Some(run) = self.layout.dispatch_after(mir, block).filter(|_| Some(succ(0)) != next) => {
+                (0..run.len()).for_each(|place| self.contents(run[place], run.get(place + 1).copied()));
             }
             Kind::Jump | Kind::Recoverable => jump(asm, succ(0)),
             Kind::Branch(cond) => {

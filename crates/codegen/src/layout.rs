@@ -6,6 +6,10 @@ use regalloc2::Output;
 use crate::Target;
 use crate::mir::{Kind, Mir};
 
+/// In instructions, for [`Layout::dispatch_after`].
+const MAX_DISPATCH: usize = 16;
+const MIN_CASES: usize = 8;
+
 pub(crate) struct Layout {
     pub order: Vec<usize>,
     /// Where a jump to each block really goes.
@@ -48,6 +52,28 @@ impl Layout {
         }
         this.order.extend(cold);
         this
+    }
+
+    /// The few blocks that lead from a case of an interpreter's switch to the next indirect jump. Each case gets a copy
+    /// of them, which saves a jump and lets the processor predict each successor apart.
+    pub(crate) fn dispatch_after<T: Target>(&self, mir: &Mir<T>, from: usize) -> Option<Vec<usize>> {
+        let header = self.destination[mir.blocks[from].succs[0].index()];
+        let is_hot_latch = !mir.blocks[from].cold && mir.blocks[from].header == Some(header) && !mir.has_vectors;
+        let (mut run, mut size) = (is_hot_latch.then(|| vec![header])?, 0);
+        loop {
+            let block = &mir.blocks[run[run.len() - 1]];
+            size += block.insts.len();
+            if size > MAX_DISPATCH || mir.insts[block.insts.clone()].iter().any(|inst| inst.facts().writes) {
+                return None;
+            }
+            let succs = block.succs.iter().map(|succ| self.destination[succ.index()]);
+            let mut inside = succs.filter(|&succ| mir.blocks[succ].header == Some(header));
+            match (&mir.insts[block.insts.end - 1].kind, inside.next(), inside.next()) {
+                (Kind::Table(_), ..) => return (block.succs.len() >= MIN_CASES).then_some(run),
+                (Kind::Branch(_), Some(next), None) => run.push(next),
+                _ => return None,
+            }
+        }
     }
 
     /// If a loop ends in a jump to its header, the place of the most frequent test that either leaves the loop or falls

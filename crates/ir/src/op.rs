@@ -409,8 +409,10 @@ impl Op {
     pub fn effect(self) -> Effect {
         use Op::*;
         match self {
-            Vector(VectorOp::Enter | VectorOp::Leave | VectorOp::Store(_), _) => Effect::Writes,
-            Vector(VectorOp::Load(_), _) => Effect::Reads,
+            Vector(VectorOp::Enter | VectorOp::Leave | VectorOp::Store(_) | VectorOp::MaskedStore(_), _) => {
+                Effect::Writes
+            }
+            Vector(VectorOp::Load(_) | VectorOp::MaskedLoad(_), _) => Effect::Reads,
             Vector(..)
             | Div
             | UDiv

@@ -14,6 +14,12 @@ pub enum VectorOp {
     /// `(address)` and `(address, vector)`, of this many bytes: 4 or more.
     Load(u8),
     Store(u8),
+    /// `(address, mask)` and `(address, mask, vector)`, of 16 bytes or more, in lanes of 4 or more. Where the mask is
+    /// clear, memory is not touched and cannot fault.
+    MaskedLoad(u8),
+    MaskedStore(u8),
+    /// The highest bit of each byte, as an `I32`.
+    Signs,
     /// `(scalar)`, in every lane.
     Splat,
     /// The lowest lane, as a scalar.

@@ -114,6 +114,7 @@ passes! {
     DEFERS "defer elim" false defers::run;
     SINK "sink allocations" false |func, _| sink::run(func);
     RANGE_TEST "range test" false |func, _| range_test::run(func);
+    UNSWITCH "unswitch" false |func, _| loops::unswitch::run(func);
     VERSION "loop versioning" false |func, _| loops::version::run(func);
     VECTORIZE "vectorize" false loops::vectorize::run;
     UNROLL "unroll" false |func, _| loops::unroll::partly(func);
@@ -163,6 +164,7 @@ const CONVERT_BRANCHES: &[Step] = &[Run(FUSE), Run(LATE_OPT), Run(DEADCODE)];
 pub const FINISH: &[Step] = &[
     All(LATE_TIDY),
     Then(THREAD, LATE_TIDY),
+    Then(UNSWITCH, &[All(LATE_TIDY), Then(UNSWITCH, LATE_TIDY)]),
     Then(RANGE_TEST, CONVERT_BRANCHES),
     Then(BRANCHELIM, &[All(CONVERT_BRANCHES), Then(BRANCHELIM, CONVERT_BRANCHES)]),
     Then(VERSION, &[All(LATE_TIDY), Then(BRANCHELIM, CONVERT_BRANCHES)]),

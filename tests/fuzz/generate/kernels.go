@@ -84,7 +84,22 @@ func (k *kernel) loop() string {
 	default:
 		return sprintf("{\ni := n & 3\n_ = i\n%s}\n", k.statements(3+k.IntN(5), false))
 	}
+	if k.percent(20) {
+		return header + "\n_ = i\n" + join(make([]int, 1+k.IntN(2)), "", func(int) string { return optional(k.search()) }) + end
+	}
 	return header + "\n_ = i\n" + k.statements(pick(k.generator, []int{1, 1, 1, 2, 2, 3}), true) + end
+}
+
+// search leaves the loop on a condition that seldom holds.
+func (k *kernel) search() string {
+	rare := func() string {
+		t := k.source().typ
+		return k.oneOf(
+			sprintf("%s == %s", k.value(t, k.IntN(2)), k.oneOf(k.constant(t), k.value(t, 0))),
+			sprintf("%s == k", k.value(k.main, 0)), "d[i] != s[i]", "i >= len(s)", "i > n-3", k.condition())
+	}
+	condition := k.oneOf(rare(), rare(), "("+rare()+") || ("+rare()+")", "("+k.condition()+") && ("+rare()+")")
+	return sprintf("if %s {\nlast = i\n%s\n}\n", condition, k.oneOf("break", "return uint64(last)"))
 }
 
 func (k *kernel) statements(count int, inLoop bool) string {
@@ -186,6 +201,9 @@ func (k *kernel) convertibleTo(t *typ) *typ {
 }
 
 func (k *kernel) condition() string {
+	if k.percent(10) {
+		return k.oneOf("n&1 == 0", "k > 1", "len(s) > len(t)")
+	}
 	t := k.source().typ
 	compare := func() string {
 		return sprintf("%s %s %s", k.value(t, k.IntN(2)), k.relation(), k.oneOf(k.constant(t), k.value(t, 0)))

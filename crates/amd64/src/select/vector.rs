@@ -31,6 +31,7 @@ fn by_lane(op: VectorOp, lane: Ty) -> Mnemonic {
         VectorOp::Max { signed: false } => [Vpmaxub, Vpmaxuw, Vpmaxud, NO, NO, NO],
         VectorOp::Eq => [Vpcmpeqb, Vpcmpeqw, Vpcmpeqd, Vpcmpeqq, Vcmpps, Vcmppd],
         VectorOp::Lt | VectorOp::Le => [Vpcmpgtb, Vpcmpgtw, Vpcmpgtd, Vpcmpgtq, Vcmpps, Vcmppd],
+        VectorOp::MaskedLoad(_) | VectorOp::MaskedStore(_) => [NO, NO, Vpmaskmovd, Vpmaskmovq, Vmaskmovps, Vmaskmovpd],
         VectorOp::Splat => [Vpbroadcastb, Vpbroadcastw, Vpbroadcastd, Vpbroadcastq, Vbroadcastss, Vbroadcastsd],
         VectorOp::SignExtend(Ty::I8) => [NO, Vpmovsxbw, Vpmovsxbd, Vpmovsxbq, NO, NO],
         VectorOp::SignExtend(Ty::I16) => [NO, NO, Vpmovsxwd, Vpmovsxwq, NO, NO],
@@ -73,6 +74,11 @@ impl Isel<'_, '_> {
                 let stored = Opd::Use(self.reg(args[1]), size);
                 return self.op(mnemonic, &[Opd::Memory(address, size_of_bytes(bytes.into())), stored]);
             }
+            VectorOp::MaskedStore(bytes) => {
+                let (size, address) = (size_of_bytes(bytes.into()), self.address(Location::At(args[0], 0)));
+                let [mask, stored] = [args[1], args[2]].map(|vector| Opd::Use(self.reg(vector), size));
+                return self.op(by_lane(op, lane), &[Opd::Memory(address, size), mask, stored]);
+            }
             _ => {}
         }
         let (to, mnemonic) = (self.output(value), by_lane(op, lane));
@@ -82,6 +88,11 @@ impl Isel<'_, '_> {
                 let ((mnemonic, size), address) = (transfer(bytes), self.address(Location::At(address, 0)));
                 (mnemonic, &[Opd::Def(to, size), Opd::Memory(address, size_of_bytes(bytes.into()))])
             }
+            (VectorOp::MaskedLoad(bytes), &[address, mask]) => {
+                let (size, address) = (size_of_bytes(bytes.into()), self.address(Location::At(address, 0)));
+                (mnemonic, &[Opd::Def(to, size), Opd::Use(self.reg(mask), size), Opd::Memory(address, size)])
+            }
+            (VectorOp::Signs, &[x]) => (Vpmovmskb, &[Opd::Def(to, Size::D), self.whole(x)]),
             (VectorOp::Splat, &[scalar]) => (mnemonic, &[whole, self.in_low_lane(scalar, lane)]),
             (VectorOp::First, &[x]) => (
                 if lane == Ty::I64 { Vmovq } else { Vmovd },

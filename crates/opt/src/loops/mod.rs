@@ -5,6 +5,7 @@ mod copier;
 mod preview;
 mod progress;
 pub(crate) mod unroll;
+pub(crate) mod unswitch;
 pub(crate) mod vectorize;
 pub(crate) mod version;
 
@@ -15,6 +16,7 @@ use ir::{Block, Cfg, Cursor, Dominators, Edge, Exit, ExitKind, Function, Loops, 
 const MAX_SIZE: usize = 220;
 
 /// An innermost loop with one way in and one back edge, whose header may leave it.
+#[derive(Clone)]
 struct Shape {
     /// It ends in a jump to the header.
     preheader: Block,

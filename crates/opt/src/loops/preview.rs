@@ -49,6 +49,16 @@ impl Sweep {
     }
 }
 
+/// A value with a step, some iterations later.
+pub(super) fn advance(c: &mut Cursor<'_>, start: Value, step: i64, iterations: Value) -> Value {
+    let distance = c.binary_imm(Op::Mul, iterations, step);
+    if c.ty(start) == Ty::Ptr {
+        return c.binary(Op::PtrAdd, start, distance);
+    }
+    let distance = c.resize(distance, c.ty(start), true);
+    c.binary(Op::Add, start, distance)
+}
+
 impl<'a> Preview<'a> {
     pub(super) fn new(func: &'a mut Function, progress: &'a Progress<'a>) -> Self {
         let (shape, fallback) = (progress.shape, func.new_block());
@@ -85,16 +95,7 @@ impl<'a> Preview<'a> {
     /// Of a value with a step.
     pub(super) fn at_last(&mut self, value: Value) -> Value {
         let (first, last) = (self.first(value), self.last.expect("the loop has been counted"));
-        self.advance(first, self.progress.step(value).unwrap_or(0), last)
-    }
-
-    pub(super) fn advance(&mut self, start: Value, step: i64, iterations: Value) -> Value {
-        let distance = self.c.binary_imm(Op::Mul, iterations, step);
-        if self.c.ty(start) == Ty::Ptr {
-            return self.c.binary(Op::PtrAdd, start, distance);
-        }
-        let distance = self.c.resize(distance, self.c.ty(start), true);
-        self.c.binary(Op::Add, start, distance)
+        advance(&mut self.c, first, self.progress.step(value).unwrap_or(0), last)
     }
 
     /// Requires that the loop runs, and that its counter reaches the limit without wrapping.
@@ -133,7 +134,7 @@ impl<'a> Preview<'a> {
                 self.c.binary_imm(Op::Add, self.last.expect("the loop has been counted"), is_tested.into());
             let first = self.first(narrow);
             let first = self.c.resize(first, Ty::I64, signed);
-            let exact = self.advance(first, progress.step(inst).unwrap_or(0), iterations);
+            let exact = advance(&mut self.c, first, progress.step(inst).unwrap_or(0), iterations);
             let wrapped = self.c.resize(exact, self.c.ty(narrow), signed);
             let wrapped = self.c.resize(wrapped, Ty::I64, signed);
             self.require_that(Cond::Eq, wrapped, exact);
@@ -151,7 +152,7 @@ impl<'a> Preview<'a> {
     fn extent(&mut self, sweep: &Sweep) -> (Value, Value) {
         let (start, step) = (self.start(sweep), self.progress.step(sweep.address.0).unwrap_or(0));
         let (last, size) = (self.last.expect("the loop has been counted"), self.c.word(sweep.region.size));
-        (self.advance(start, step.min(0), last), self.advance(size, step.abs(), last))
+        (advance(&mut self.c, start, step.min(0), last), advance(&mut self.c, size, step.abs(), last))
     }
 
     pub(super) fn require_apart(&mut self, a: &Sweep, b: &Sweep) {

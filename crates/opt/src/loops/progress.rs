@@ -1,7 +1,7 @@
 //! How the values of a loop change from one iteration to the next, and when the loop ends.
 
 use base::HashMap;
-use ir::{Cond, Effect, Function, Op, Ty, Value};
+use ir::{Block, Cond, Effect, Function, Op, Ty, Value};
 
 use super::Shape;
 
@@ -78,9 +78,15 @@ impl<'a> Progress<'a> {
     }
 
     pub(super) fn test(&self, func: &Function) -> Option<Test> {
-        let condition = &func[func[self.shape.header].exit.args[0]];
+        self.test_at(func, self.shape.header)
+    }
+
+    /// The test by which a block leaves the loop, if it counts.
+    pub(super) fn test_at(&self, func: &Function, block: Block) -> Option<Test> {
+        let staying = self.shape.staying_edge(func, block)?;
+        let condition = &func[func[block].exit.args[0]];
         let (Op::Cmp(cond), &[x, y]) = (condition.op, &condition.args[..]) else { return None };
-        let (cond, x, y) = match self.shape.staying_edge(func, self.shape.header)? {
+        let (cond, x, y) = match staying {
             0 => (cond, x, y),
             _ => (cond.negated_swapped(), y, x),
         };

@@ -143,6 +143,15 @@ fn walk(func: &Function, progress: &Progress<'_>, wanted: &mut Vec<Action>) -> V
         let is_known =
             |computable: &HashSet<_>, value: &Value| computable.contains(value) || !shape.defined.contains(value);
         if !shape.spine.contains(&block) {
+            // A check under a condition is likely to hold throughout if it is of the loop's own counter.
+            let is_of_counter = |&&inst: &&Value| {
+                matches!(func[inst].op, Op::BoundsCheck { .. })
+                    && func[shape.header].params.contains(&func[inst].args[0])
+                    && progress.step(func[inst].args[0]).is_some()
+                    && !shape.defined.contains(&func[inst].args[1])
+                    && data.exit.successors().all(|to| shape.blocks.contains(&to))
+            };
+            actions.extend(data.insts.iter().filter(is_of_counter).map(|&check| Action::Settle(check)));
             on_path &= data.exit.successors().all(|to| shape.blocks.contains(&to))
                 && data.insts.iter().all(|&inst| func[inst].op.effect() != Effect::Checks);
             continue;

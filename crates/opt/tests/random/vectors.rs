@@ -38,6 +38,17 @@ impl Vectors {
             }
             VectorOp::Load(size) => result[..size.into()].copy_from_slice(&memory[at..][..size.into()]),
             VectorOp::Store(size) => memory[at..][..size.into()].copy_from_slice(&self.0[y as usize][..size.into()]),
+            VectorOp::Signs => {
+                return (0..32).fold(0, |bits, at| bits | i32::from(self.0[x as usize][at] >> 7) << at).into();
+            }
+            VectorOp::MaskedLoad(size) | VectorOp::MaskedStore(size) => {
+                for byte in (0..size.into()).filter(|&byte| self.0[y as usize][byte] != 0) {
+                    match op {
+                        VectorOp::MaskedLoad(_) => result[byte] = memory[at.wrapping_add(byte)],
+                        _ => memory[at.wrapping_add(byte)] = self.0[operands[2] as usize][byte],
+                    }
+                }
+            }
             VectorOp::UpperHalf(size) => {
                 let half = usize::from(size / 2);
                 result[..half].copy_from_slice(&self.0[x as usize][half..2 * half]);

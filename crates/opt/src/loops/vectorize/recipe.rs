@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::lanes::Code;
 use super::reduction::{self, Kind};
 use super::{Progress, Refusal};
+use crate::loops::progress::Test;
 use crate::prove::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,6 +47,10 @@ pub(super) struct Recipe {
     pub deferred_stores: Vec<(Value, Value)>,
     /// It reads the bytes between the elements of a strided access.
     pub has_gaps: bool,
+    /// The step whose lanes are set where an iteration leaves the loop.
+    pub stop: Option<usize>,
+    /// The tests after the header's that end the loop by counting.
+    pub limits: Vec<Test>,
     /// The scalars that it names and that never change.
     invariants: Vec<Value>,
 }
@@ -73,12 +78,8 @@ struct Translator<'a> {
 impl Recipe {
     pub(super) fn new(func: &Function, progress: &Progress<'_>) -> Result<Self, Refusal> {
         let shape = progress.shape;
-        for &block in &shape.blocks[1..] {
-            if func[block].exit.kind == ExitKind::Table
-                || func[block].exit.successors().any(|to| !shape.blocks.contains(&to))
-            {
-                return Err("it has a second way out, or a switch");
-            }
+        if shape.blocks.iter().any(|&block| !matches!(func[block].exit.kind, ExitKind::Jump | ExitKind::Branch)) {
+            return Err("it has a switch");
         }
         if shape.insts(func).any(|inst| func[inst].op.effect() == Effect::Checks) {
             return Err("a check remains in it");
@@ -101,6 +102,7 @@ impl Recipe {
             let param = this.recipe.reductions[index].param;
             this.recipe.reductions[index].after = this.at(shape.next[&param], func[param].ty)?;
         }
+        this.translate_exits()?;
         if this.recipe.steps.is_empty() { Err("it only counts") } else { Ok(this.recipe) }
     }
 
@@ -111,7 +113,8 @@ impl Recipe {
     /// In instructions for each iteration.
     pub(super) fn cost(&self) -> usize {
         let cost = |step: &Step| match step.op {
-            Some(VectorOp::Narrow | VectorOp::Splat | VectorOp::Blend) => 2,
+            Some(VectorOp::Narrow | VectorOp::Splat | VectorOp::Blend | VectorOp::MaskedLoad(_)) => 2,
+            Some(VectorOp::MaskedStore(_)) => 4,
             op => op.into_iter().count(),
         };
         self.steps.iter().filter(|step| !step.invariant).map(cost).sum()
@@ -183,13 +186,23 @@ impl Translator<'_> {
         let shape = self.progress.shape;
         if ty == Ty::Ptr {
             return Err("it moves pointers");
-        } else if block == shape.header || !shape.spine.contains(&block) {
-            return Err("it reads or writes memory under a condition");
+        } else if block == shape.header {
+            return Err("its test reads or writes memory");
         }
         let (size, step) = (i64::from(ty.bytes()), self.progress.step(data.args[0]));
         let mut operands = SmallVec::from_slice(&[Operand::Scalar(data.args[0], offset)]);
         let is_deferred = self.recipe.deferred_stores.iter().any(|deferred| deferred.0 == inst);
         let (op, lane) = match (data.op, step) {
+            _ if let Some(mask) = self.running(block)? => {
+                if step != Some(size) || size < 4 || is_deferred {
+                    return Err("it reads or writes narrow or scattered elements under a condition");
+                }
+                operands.push(Operand::Step(self.positive(mask, Ty::int(size as u64))));
+                for &stored in &data.args[1..] {
+                    operands.push(Operand::Step(self.at(stored, ty)?));
+                }
+                (if data.ty == Ty::Void { VectorOp::MaskedStore(0) } else { VectorOp::MaskedLoad(0) }, ty)
+            }
             (_, Some(0)) if is_deferred => return Ok(()),
             (Op::Load { .. }, Some(step)) if step == size => (VectorOp::Load(0), ty),
             (Op::Load { .. }, Some(step @ (2 | 4 | 8))) if step > size && ty.is_int() => {
@@ -457,23 +470,43 @@ impl Translator<'_> {
             .collect()
     }
 
-    /// The lanes that take an edge. None for all.
-    fn taking(&mut self, (from, index): (Block, usize)) -> Result<Option<Mask>, Refusal> {
-        let shape = self.progress.shape;
-        if !shape.spine.contains(&from) && !self.reaching.contains_key(&from) {
-            for edge in self.edges_into(from) {
+    /// The lanes that run a block. None for all.
+    fn running(&mut self, block: Block) -> Result<Option<Mask>, Refusal> {
+        if !self.progress.shape.spine.contains(&block) && !self.reaching.contains_key(&block) {
+            for edge in self.edges_into(block) {
                 let mask = self.taking(edge)?.ok_or("its branches are not understood")?;
-                let any = self.reaching.get(&from).copied().map_or(mask, |known| self.both(VectorOp::Or, known, mask));
-                self.reaching.insert(from, any);
+                let any = self.reaching.get(&block).copied().map_or(mask, |known| self.both(VectorOp::Or, known, mask));
+                self.reaching.insert(block, any);
             }
         }
-        let (exit, reached) = (&self.func[from].exit, self.reaching.get(&from).copied());
-        if exit.kind != ExitKind::Branch || from == shape.header {
+        Ok(self.reaching.get(&block).copied())
+    }
+
+    /// The lanes that take an edge. None for all.
+    fn taking(&mut self, (from, index): (Block, usize)) -> Result<Option<Mask>, Refusal> {
+        let (exit, reached) = (&self.func[from].exit, self.running(from)?);
+        if exit.kind != ExitKind::Branch || from == self.progress.shape.header {
             return Ok(reached);
         }
         let mut mask = self.mask(exit.args[0])?;
         mask.negated ^= index == 1;
         Ok(Some(reached.map_or(mask, |reached| self.both(VectorOp::And, reached, mask))))
+    }
+
+    fn translate_exits(&mut self) -> Result<(), Refusal> {
+        let (func, shape, mut stop) = (self.func, self.progress.shape, None::<Mask>);
+        for &block in &shape.blocks[1..] {
+            if let Some(test) = self.progress.test_at(func, block).filter(|_| shape.spine.contains(&block)) {
+                self.recipe.limits.push(test);
+                continue;
+            }
+            for (index, _) in func[block].exit.successors().enumerate().filter(|(_, to)| !shape.blocks.contains(to)) {
+                let mask = self.taking((block, index))?.ok_or("its branches are not understood")?;
+                stop = Some(stop.map_or(mask, |known| self.both(VectorOp::Or, known, mask)));
+            }
+        }
+        self.recipe.stop = stop.map(|mask| self.positive(mask, mask.lane));
+        Ok(())
     }
 
     /// A parameter of a block inside the loop.
