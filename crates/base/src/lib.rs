@@ -12,6 +12,6 @@ pub use intern::{Interned, Interner};
 pub use memo::Memo;
 pub use name::Name;
 pub use pos::{Diagnostic, Pos};
-pub use remark::{Remark, RemarkKind};
+pub use remark::{PathStep, Remark, RemarkKind};
 pub use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 pub use stamp::Stamp;

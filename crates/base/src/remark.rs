@@ -2,7 +2,7 @@
 
 use crate::Name;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Remark {
     pub file: Name,
     pub line: u32,
@@ -10,23 +10,51 @@ pub struct Remark {
     pub kind: RemarkKind,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum RemarkKind {
     CanInline {
         func: Name,
+        cost: Option<u32>,
+    },
+    CannotInline {
+        func: Name,
+        reason: String,
+    },
+    Devirtualized {
+        call: String,
+        targets: String,
+    },
+    /// A call stays indirect.
+    Indirect {
+        call: String,
+        reason: &'static str,
     },
     Inlined {
         callee: Name,
     },
-    Devirtualized {
-        targets: String,
+    NotInlined {
+        callee: Name,
+        reason: String,
     },
-    /// A declared variable lives on the heap.
-    MovedToHeap {
-        variable: Name,
+    /// A call goes to a copy that is made for the facts.
+    Specialized {
+        callee: Name,
+        copy: Name,
+        facts: String,
+    },
+    /// A parameter outlives the call, or with `content`, what it points at.
+    LeakingParam {
+        name: Name,
+        content: bool,
+        detail: String,
+        path: Vec<PathStep>,
     },
     Escapes {
         what: String,
+        is_variable: bool,
+        /// Empty if it always does.
+        when: String,
+        path: Vec<PathStep>,
     },
     DoesNotEscape {
         what: String,
@@ -47,4 +75,15 @@ pub enum RemarkKind {
         nanoseconds: u128,
         func: Name,
     },
+}
+
+/// One thing that happens to a pointer on its way out of a frame.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PathStep {
+    pub file: Name,
+    pub line: u32,
+    pub col: u32,
+    pub text: String,
+    /// The function whose source this is.
+    pub within: Name,
 }

@@ -29,6 +29,7 @@ use ir::{Function, Op, Promise, Sym, Ty};
 pub use alias::only_reads;
 pub use defers::cannot_panic;
 pub use driver::*;
+pub use loops::obstacles::loop_obstacles;
 pub use prove::{calls_in_bounds, missing_facts};
 
 /// What a pass may know about the rest of the program.

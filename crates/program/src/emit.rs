@@ -156,6 +156,8 @@ pub(crate) fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String
     let mut func = program.optimized(node).clone();
     let callees = stacks::likely_callees(&func);
     escape::economize(program, node, &mut func, escaping);
+    program.remark_allocations(node, &func, escaping);
+    program.remark_final_calls(node, &func);
     // Inlined code has brought checks of its own.
     program.drop_bounds_checks(&mut func);
     if program.options.amd64_level >= ssagen::FMA_LEVEL {
@@ -170,6 +172,7 @@ pub(crate) fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String
         true
     });
     program.run_passes(opt::FINISH, &mut func, program);
+    program.remark_loops(&func);
     program.report_bounds_checks(&mut func, program.optimized(node));
 
     let compiled = generate(program, &func)?;

@@ -60,7 +60,7 @@ impl Program<'_> {
     }
 
     /// Whether `-off` or `-d` has switched an optional pass off.
-    fn is_off(&self, sym: Sym, pass: &str) -> bool {
+    pub(crate) fn is_off(&self, sym: Sym, pass: &str) -> bool {
         let by_flag = self.settings_of(sym).is_some_and(|settings| settings.off.contains(&pass));
         if !by_flag && self.options.switches.is_empty() {
             return false;
@@ -141,10 +141,12 @@ impl Program<'_> {
             assert!(!settings.is_some_and(|settings| settings.crash.contains(&name)), "a crash was asked for");
             let changed = if func.identities.is_some() {
                 func.reasons = Some(Vec::new());
+                let calls = self.calls_before_pass(func);
                 let start = Instant::now();
                 let changed = run(func);
                 let (time, reasons) = (start.elapsed(), func.reasons.take().unwrap_or_default());
                 self.record_pass(name, func, time, &reasons);
+                calls.inspect(|before| self.remark_pass(name, func, before, &reasons));
                 changed
             } else {
                 run(func)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use base::{Name, Remark, RemarkKind};
+use base::{Name, PathStep, Remark, RemarkKind};
 
 const ALONE: &str = "not in the binary, compiled alone";
 
@@ -21,9 +21,10 @@ pub struct Findings {
 impl Findings {
     /// `shorten` gives the path by which the user knows a file.
     pub fn text(&self, shorten: &mut dyn FnMut(Name) -> String) -> String {
-        let mut line = |at: &Remark| format!("{}:{}:{}: {}\n", shorten(at.file), at.line, at.col, message(&at.kind));
-        let mut text: String = self.remarks.iter().map(&mut line).collect();
-        let alone: String = self.alone.difference(&self.remarks).map(line).collect();
+        let mut text = lines(&Vec::from_iter(&self.remarks), shorten);
+        let contradicted = escaping(&self.alone);
+        let alone = self.alone.difference(&self.remarks).filter(|remark| !is_contradicted(remark, &contradicted));
+        let alone = lines(&Vec::from_iter(alone), shorten);
         if !alone.is_empty() {
             let _ = write!(text, "# {ALONE}:\n{alone}");
         }
@@ -35,14 +36,52 @@ impl Findings {
     }
 }
 
+/// Where something is said to escape, and what.
+type Escaping<'a> = BTreeSet<(Name, u32, u32, &'a str)>;
+
+fn escaping<'a>(remarks: impl IntoIterator<Item = &'a Remark>) -> Escaping<'a> {
+    let escape = |at: &'a Remark| match &at.kind {
+        RemarkKind::Escapes { what, .. } => Some((at.file, at.line, at.col, &what[..])),
+        RemarkKind::LeakingParam { name, .. } => Some((at.file, at.line, at.col, name.as_str())),
+        _ => None,
+    };
+    remarks.into_iter().filter_map(escape).collect()
+}
+
+/// "Does not escape" must hold of all the instances and copies of the code at a position.
+fn is_contradicted(at: &Remark, escaping: &Escaping<'_>) -> bool {
+    matches!(&at.kind, RemarkKind::DoesNotEscape { what } if escaping.contains(&(at.file, at.line, at.col, what)))
+}
+
+fn lines(remarks: &[&Remark], shorten: &mut dyn FnMut(Name) -> String) -> String {
+    let (mut text, escaping) = (String::new(), escaping(remarks.iter().copied()));
+    for at in remarks.iter().filter(|remark| !is_contradicted(remark, &escaping)) {
+        let place = format!("{}:{}:{}", shorten(at.file), at.line, at.col);
+        let _ = writeln!(text, "{place}: {}", message(&at.kind));
+        let (RemarkKind::Escapes { path, .. } | RemarkKind::LeakingParam { path, .. }) = &at.kind else { continue };
+        for PathStep { file, line, col, text: step, within } in path {
+            let _ = writeln!(text, "{place}:   {step}, in {within} at {}:{line}:{col}", shorten(*file));
+        }
+    }
+    text
+}
+
 /// In gc's words where gc has them, since scripts look for those.
 fn message(kind: &RemarkKind) -> String {
     match kind {
-        RemarkKind::CanInline { func } => format!("can inline {func}"),
-        RemarkKind::Devirtualized { targets } => format!("devirtualizing call to {targets}"),
+        RemarkKind::CanInline { func, cost: None } => format!("can inline {func}"),
+        RemarkKind::CanInline { func, cost: Some(cost) } => format!("can inline {func} with cost {cost}"),
+        RemarkKind::CannotInline { func, reason } => format!("cannot inline {func}: {reason}"),
+        RemarkKind::Devirtualized { call, targets } => format!("devirtualizing {call} to {targets}"),
+        RemarkKind::Indirect { call, reason } => format!("call of {call} stays indirect: {reason}"),
         RemarkKind::Inlined { callee } => format!("inlining call to {callee}"),
-        RemarkKind::MovedToHeap { variable } => format!("moved to heap: {variable}"),
-        RemarkKind::Escapes { what } => format!("{what} escapes to heap"),
+        RemarkKind::NotInlined { callee, reason } => format!("call of {callee} is not inlined: {reason}"),
+        RemarkKind::Specialized { callee, copy, facts } => format!("specializing {callee} for {facts}, as {copy}"),
+        RemarkKind::LeakingParam { name, content, detail, .. } => {
+            format!("leaking param{}: {name}{detail}", if *content { " content" } else { "" })
+        }
+        RemarkKind::Escapes { what, is_variable: true, when, .. } => format!("moved to heap: {what}{when}"),
+        RemarkKind::Escapes { what, when, .. } => format!("{what} escapes to heap{when}"),
         RemarkKind::DoesNotEscape { what } => format!("{what} does not escape"),
         RemarkKind::BoundsCheck { slicing: false, detail } => format!("Found IsInBounds{detail}"),
         RemarkKind::BoundsCheck { slicing: true, detail } => format!("Found IsSliceInBounds{detail}"),

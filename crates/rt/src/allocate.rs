@@ -11,7 +11,7 @@ const SPECIALIZED_SIZES: [u64; 7] = [8, 16, 24, 32, 48, 64, 80];
 /// Smaller objects without pointers share blocks of this size.
 const TINY_SIZE: u64 = 16;
 /// A slice of unknown size that does not escape is in the frame when it fits in this many bytes.
-const SMALL_SLICE: u64 = 32;
+pub(crate) const SMALL_SLICE: u64 = 32;
 /// The same for one whose size has a proved limit. All of this room is zeroed each time.
 const BOUNDED_SLICE: u64 = 1024;
 

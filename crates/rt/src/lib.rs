@@ -6,6 +6,7 @@ mod assertion;
 mod bytes;
 mod multiply_add;
 mod named;
+mod placement;
 
 use base::HashSet;
 use ir::{Callee, Cfg, Cursor, Function, Helper, MAX_BARRIER_WORDS, Op, Ty, Value, Values};
@@ -15,6 +16,7 @@ use world::World;
 pub use crate::multiply_add::fuse_multiply_adds;
 
 pub use crate::allocate::fixed_room;
+pub use crate::placement::{Placement, placement};
 
 /// Lowers a function, given the allocations that outlive its frame.
 pub fn lower(world: &World, func: &mut Function, escaping: &HashSet<Value>) {

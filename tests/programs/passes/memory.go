@@ -97,3 +97,44 @@ var _ = check(func() {
 	shorten(&s)
 	equal("shorten", len(s), 0)
 })
+
+type large struct {
+	values [4]int
+	name   *string
+}
+
+// The argument is the variable, and changes to it stay in the callee.
+//
+//go:noinline
+func changesOwnCopy(l large) int {
+	bump(l.values[:])
+	return l.values[0] + len(deep(100).String()) + len(*l.name)
+}
+
+var keptLarge *large
+
+//go:noinline
+func keepsOwnCopy(l large) { keptLarge = &l }
+
+// The early return needs no frame. The other way starts again after the stack has grown.
+//
+//go:noinline
+func descend(count int, p *int, x float64) float64 {
+	if count == 0 {
+		return x + float64(*p)
+	}
+	return descend(count-1, p, x+1) + 1
+}
+
+var _ = check(func() {
+	name := "abc"
+	l := large{[4]int{1}, &name}
+	equal("changesOwnCopy", changesOwnCopy(l)+changesOwnCopy(l), 18)
+	keepsOwnCopy(l)
+	changesOwnCopy(large{name: new(string)})
+	equal("keepsOwnCopy", *keptLarge, l)
+	result := make(chan float64)
+	go func() { result <- descend(10000, new(7), 0) }()
+	equal("descend", <-result, 20007)
+	panics("descend without a frame", func() { descend(3, nil, 0) })
+})

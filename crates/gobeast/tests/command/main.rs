@@ -1,10 +1,12 @@
 //! The command line, and gobeast's place among the go command's tools.
 
 mod cache;
+mod explaining;
 mod features;
 mod inspecting;
 #[path = "../support/mod.rs"]
 mod support;
+mod whole_program;
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};

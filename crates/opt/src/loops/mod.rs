@@ -2,6 +2,7 @@
 //! iteration to the next, [`preview`] computes those ahead of the loop, and [`copier`] duplicates it.
 
 mod copier;
+pub(crate) mod obstacles;
 mod preview;
 mod progress;
 pub(crate) mod unroll;

@@ -24,6 +24,12 @@ use crate::Program;
 /// A call with more possible targets stays indirect.
 const MAX_TARGETS: usize = 4;
 
+/// The functions that a call can reach, or why it must stay indirect.
+type Targets = Result<Vec<Sym>, &'static str>;
+
+const NO_TARGET: &str = "the program makes no value that it could call";
+const RETAGGED: &str = "its type spells out a struct, so a conversion may have changed that type";
+
 #[derive(Default)]
 pub(crate) struct Census {
     exposed: HashSet<Type>,
@@ -96,37 +102,45 @@ impl Census {
     }
 }
 
-/// In an order that the rest of the program has no say in. None if there are none, or too many.
-fn few(targets: impl Iterator<Item = Sym>) -> Option<Vec<Sym>> {
+/// In an order that the rest of the program has no say in.
+fn few(targets: impl Iterator<Item = Sym>) -> Targets {
     let mut found = Vec::new();
     for target in targets {
         found.extend((!found.contains(&target)).then_some(target));
-        if found.len() > MAX_TARGETS || !target.is_compiled_func() {
-            return None;
+        if found.len() > MAX_TARGETS {
+            return Err("it has more than 4 possible targets");
+        } else if !target.is_compiled_func() {
+            return Err("a possible target is written in assembly");
         }
     }
     found.sort_by_key(|target| target.name());
-    (!found.is_empty()).then_some(found)
+    if found.is_empty() { Err(NO_TARGET) } else { Ok(found) }
 }
 
 impl Program<'_> {
-    pub(crate) fn method_targets(&self, iface: Type, index: usize) -> Option<Vec<Sym>> {
-        let (census, method) = (&self.census, *iface.interface()?.methods.get(index)?);
+    pub(crate) fn method_targets(&self, iface: Type, index: usize) -> Targets {
+        let (census, method) =
+            (&self.census, *iface.interface().and_then(|iface| iface.methods.get(index)).ok_or(NO_TARGET)?);
         if spells_struct(iface.underlying()) {
-            return None;
+            return Err(RETAGGED);
         }
         let types = match census.open.contains(&iface.underlying()) {
-            true if census.makes_types => return None,
+            true if census.makes_types => return Err("reflect.StructOf can make types with this method"),
             true => self.methods.receivers(method),
-            false => census.implementers.get(&iface.underlying())?,
+            false => census.implementers.get(&iface.underlying()).ok_or(NO_TARGET)?,
         };
         let possible = types.iter().filter(|ty| ty.implements(iface) && self.methods.is_live(**ty, method));
         few(possible.map(|&ty| self.world.interface_entry(ty, method.ident)))
     }
 
-    pub(crate) fn closure_targets(&self, sig: Type) -> Option<Vec<Sym>> {
-        let sig = class(sig).filter(|sig| !self.census.open.contains(sig) && !spells_struct(*sig))?;
-        few(self.census.functions.get(&sig)?.iter().copied())
+    pub(crate) fn closure_targets(&self, sig: Type) -> Targets {
+        match class(sig).ok_or(NO_TARGET)? {
+            sig if self.census.open.contains(&sig) => {
+                Err("reflection, unsafe, assembly or a linkname can make functions of its type")
+            }
+            sig if spells_struct(sig) => Err(RETAGGED),
+            sig => few(self.census.functions.get(&sig).into_iter().flatten().copied()),
+        }
     }
 
     /// A variable that starts as zero is left alone: libraries test such variables to hide things from the compiler.

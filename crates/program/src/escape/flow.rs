@@ -6,23 +6,73 @@ use ir::{
     Value,
 };
 
-use super::graph::{Graph, Place, Source};
+use super::graph::{Edge, Graph, Place, Source};
 use super::read_only::{self, Findings};
 use super::{Input, Leak, Sink, Summary};
 
 /// The largest declared variable, and the largest other object, that may be in a frame.
 const MAX_VARIABLE: u64 = 128 << 10;
 const MAX_OBJECT: u64 = 64 << 10;
-const HEAP: Place = 0;
+pub(super) const HEAP: Place = 0;
 
 /// Gives the function's summary and the allocations that must be on the heap.
 pub(super) fn analyze<'a>(
     func: &'a Function,
     summary_of: &'a dyn Fn(Sym) -> Option<&'a Summary>,
 ) -> (Summary, HashSet<Value>) {
+    let cfg = Cfg::new(func);
+    let (flows, written_params) = connect(func, &cfg, summary_of, false);
+    let (leaks, outliving) = flows.solve(&cfg);
+    (Summary { leaks, written_params, only_reads: false }, outliving)
+}
+
+/// What has made an edge: an instruction or else the exit of the block, perhaps by a leak in a callee's summary.
+#[derive(Clone, Copy)]
+pub(super) struct Cause {
+    pub block: Block,
+    pub inst: Option<Value>,
+    pub passage: Option<(Sym, Leak)>,
+}
+
+/// A function's graph, with all that is needed to tell why something escapes.
+pub(super) struct Chart {
+    pub graph: Graph,
+    pub causes: HashMap<Edge, Vec<Cause>>,
+    pub inputs: Vec<(Input, Place)>,
+    pub sinks: Vec<(Sink, Place)>,
+    /// The contents of each object.
+    pub objects: HashMap<Value, Place>,
+    pub on_heap: Vec<(Place, Value)>,
+    /// See [`Flows::find_repeated`].
+    pub repeated: HashSet<Value>,
+}
+
+pub(super) fn chart<'a>(func: &'a Function, summary_of: &'a dyn Fn(Sym) -> Option<&'a Summary>) -> Chart {
+    let cfg = Cfg::new(func);
+    let (flows, mut repeated) = (connect(func, &cfg, summary_of, true).0, HashSet::default());
+    let outliving = flows.solve(&cfg).1;
+    flows.find_repeated(&cfg, &mut repeated);
+    let on_heap = flows.objects.iter().filter(|o| outliving.contains(&o.value) || is_of_unknown_size(func, o.value));
+    Chart {
+        on_heap: on_heap.map(|object| (object.contents, object.value)).collect(),
+        objects: flows.objects.iter().map(|object| (object.value, object.contents)).collect(),
+        inputs: flows.inputs.iter().map(|&(_, input, place)| (input, place)).collect(),
+        graph: flows.graph,
+        causes: flows.causes.unwrap_or_default(),
+        sinks: flows.sinks,
+        repeated,
+    }
+}
+
+/// Builds the graph. Also gives [`Findings::written_params`].
+fn connect<'a>(
+    func: &'a Function,
+    cfg: &Cfg,
+    summary_of: &'a dyn Fn(Sym) -> Option<&'a Summary>,
+    with_causes: bool,
+) -> (Flows<'a>, u64) {
     let mut graph = Graph::default();
     graph.add_place();
-    let cfg = Cfg::new(func);
     let mut this = Flows {
         func,
         summary_of,
@@ -31,7 +81,9 @@ pub(super) fn analyze<'a>(
         inputs: Vec::new(),
         sinks: Vec::new(),
         objects: Vec::new(),
-        handed_on: handed_on(func, &cfg),
+        handed_on: handed_on(func, cfg),
+        cause: Cause { block: Function::ENTRY, inst: None, passage: None },
+        causes: with_causes.then(HashMap::default),
     };
     for (&param, index) in func[Function::ENTRY].params.iter().zip(0..) {
         this.add_input(param, Input::Param(index));
@@ -51,11 +103,11 @@ pub(super) fn analyze<'a>(
         if let (call, Some(bytes)) = (func[inst].args[0], this.sources[inst])
             && shared.contains(&call)
         {
+            this.cause.inst = Some(call);
             this.flow(bytes.place, func[call].args[1], 0);
         }
     }
-    let (leaks, outliving) = this.solve(&cfg);
-    (Summary { leaks, written_params, only_reads: false }, outliving)
+    (this, written_params)
 }
 
 /// The closures that are used for more than being called here.
@@ -85,6 +137,9 @@ struct Flows<'a> {
     sinks: Vec<(Sink, Place)>,
     objects: Vec<Object>,
     handed_on: HashSet<Value>,
+    /// Of the edges that are added now.
+    cause: Cause,
+    causes: Option<HashMap<Edge, Vec<Cause>>>,
 }
 
 impl Flows<'_> {
@@ -117,6 +172,9 @@ impl Flows<'_> {
     fn flow(&mut self, to: Place, value: Value, derefs: i8) {
         if let Some(source) = self.sources[value] {
             self.graph.flow(to, source.deref(derefs));
+            if let Some(causes) = &mut self.causes {
+                causes.entry((to, source.deref(derefs))).or_default().push(self.cause);
+            }
         }
     }
 
@@ -151,6 +209,7 @@ impl Flows<'_> {
 
     fn visit(&mut self, block: Block, index: usize, inst: Value) {
         let func = self.func;
+        self.cause = Cause { block, inst: Some(inst), passage: None };
         let (args, is_pointer) = (&func[inst].args[..], func[inst].ty == Ty::Ptr);
         match func[inst].op {
             Op::PtrAdd => self.sources[inst] = self.sources[args[0]],
@@ -246,6 +305,7 @@ impl Flows<'_> {
         };
         for leak in &summary.leaks {
             let (Some(value), derefs) = (operand(leak.from), leak.derefs as i8) else { continue };
+            self.cause.passage = Some((code, *leak));
             match leak.to {
                 Sink::Result(number) => result(number).into_iter().for_each(|to| self.flow(to, value, derefs)),
                 Sink::Through(input) if let Some(address) = operand(input) => self.store(address, value, derefs),
@@ -258,6 +318,7 @@ impl Flows<'_> {
 
     fn visit_exit(&mut self, block: Block) {
         let (func, exit) = (self.func, &self.func[block].exit);
+        self.cause = Cause { block, inst: None, passage: None };
         if exit.kind == ExitKind::Return {
             for ((&value, in_memory), number) in
                 exit.args.iter().zip(Shape::in_memory(&func.signature().results)).zip(0..)
@@ -289,7 +350,7 @@ impl Flows<'_> {
         }
     }
 
-    fn solve(self, cfg: &Cfg) -> (Vec<Leak>, HashSet<Value>) {
+    fn solve(&self, cfg: &Cfg) -> (Vec<Leak>, HashSet<Value>) {
         let func = self.func;
         let mut outliving: HashSet<Value> =
             self.objects.iter().map(|o| o.value).filter(|&o| func.attrs.heap_only || is_too_large(func, o)).collect();
@@ -307,8 +368,7 @@ impl Flows<'_> {
         self.find_repeated(cfg, &mut outliving);
 
         // What is on the heap, or may be, must not point into a frame.
-        let of_unknown_size = |value: Value| matches!(func[value].op, Op::MakeSlice(elem) if rt::fixed_room(func, elem, &func[value].args).is_none());
-        let on_heap = self.objects.iter().filter(|o| outliving.contains(&o.value) || of_unknown_size(o.value));
+        let on_heap = self.objects.iter().filter(|o| outliving.contains(&o.value) || is_of_unknown_size(func, o.value));
         let roots: Vec<_> = on_heap.map(|object| object.contents).chain([HEAP]).collect();
         record(Sink::Heap, &self.graph.reaching(roots), &mut outliving);
 
@@ -349,7 +409,11 @@ impl Flows<'_> {
     }
 }
 
-fn is_too_large(func: &Function, object: Value) -> bool {
+fn is_of_unknown_size(func: &Function, object: Value) -> bool {
+    matches!(func[object].op, Op::MakeSlice(elem) if rt::fixed_room(func, elem, &func[object].args).is_none())
+}
+
+pub(super) fn is_too_large(func: &Function, object: Value) -> bool {
     match func[object].op {
         Op::New { ty, origin: Origin::Variable(_) } => ty.size() > MAX_VARIABLE,
         Op::New { ty, origin: Origin::Expression } | Op::Scratch(ty) => ty.size() > MAX_OBJECT,

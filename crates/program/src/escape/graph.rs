@@ -10,7 +10,7 @@ pub(super) type Place = usize;
 /// Deeper dereferences count as this many, which only claims more.
 const MAX_DEREFS: i8 = 6;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Source {
     pub place: Place,
     pub derefs: i8,
@@ -69,5 +69,56 @@ impl Graph {
             }
         }
         fewest
+    }
+
+    /// As [`Graph::reaching`] over the `usable` edges, but remembers the way. Short ways are preferred, and so are ways
+    /// to the `root` over those to the `others`.
+    pub(super) fn trail(
+        &self,
+        root: Place,
+        others: impl Iterator<Item = Place>,
+        usable: impl Fn(&Edge) -> bool,
+    ) -> Trail {
+        let (mut trail, mut next) = (Trail::default(), 0);
+        for roots in [vec![root], others.collect()] {
+            roots.into_iter().for_each(|place| trail.visit(Source { place, derefs: 0 }, None));
+            while let Some(&(Source { place, derefs }, _)) = trail.visits.get(next) {
+                for &source in self.inflows[place].iter().filter(|&&source| usable(&(place, source))) {
+                    trail.visit(source.deref(derefs.max(0)), Some((next, source)));
+                }
+                next += 1;
+            }
+        }
+        trail
+    }
+}
+
+/// A place, and what it receives.
+pub(super) type Edge = (Place, Source);
+
+#[derive(Default)]
+pub(super) struct Trail {
+    /// A place with its number of dereferences, then the visit that led to it and the edge between them.
+    visits: Vec<(Source, Option<(usize, Source)>)>,
+    best: base::HashMap<Place, usize>,
+}
+
+impl Trail {
+    fn visit(&mut self, reached: Source, before: Option<(usize, Source)>) {
+        if self.best.get(&reached.place).is_none_or(|&best| reached.derefs < self.visits[best].0.derefs) {
+            self.best.insert(reached.place, self.visits.len());
+            self.visits.push((reached, before));
+        }
+    }
+
+    /// The edges from a place to a root, and that root. None if the way has more dereferences than `start`.
+    pub(super) fn from(&self, start: Source) -> Option<(Vec<Edge>, Place)> {
+        let mut at = self.best.get(&start.place).copied().filter(|&at| self.visits[at].0.derefs <= start.derefs)?;
+        let mut edges = Vec::new();
+        while let Some((before, source)) = self.visits[at].1 {
+            edges.push((self.visits[before].0.place, source));
+            at = before;
+        }
+        Some((edges, self.visits[at].0.place))
     }
 }

@@ -7,13 +7,17 @@ mod borrow;
 mod flow;
 mod graph;
 mod late_move;
+mod params;
 mod read_only;
+mod trace;
 
 use base::{HashMap, HashSet};
 use ir::{Function, Sym, Value};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::params::remark_params;
+pub(crate) use self::trace::Tracer;
 use crate::reuse::Step;
 use crate::settings::{LATE_MOVE, SHARE_STRINGS};
 use crate::{Node, Program, callgraph};
@@ -37,7 +41,7 @@ enum Sink {
 }
 
 /// An input reaches a sink after this many dereferences.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 struct Leak {
     from: Input,
     to: Sink,
@@ -145,7 +149,7 @@ fn solve(program: &Program<'_>, nodes: &[&Node]) -> Vec<Summary> {
         }
     }
     for (node, escaping) in nodes.iter().zip(escaping) {
-        program.remark_allocations(program.optimized(node), node.escaping.get_or_init(|| escaping));
+        node.escaping.get_or_init(|| escaping);
     }
     nodes.iter().map(|node| summaries.remove(&node.sym).unwrap_or_default()).collect()
 }

@@ -1,7 +1,6 @@
 //! Uses what is known of the whole program: a call that can reach only a few functions becomes a choice between direct
 //! calls, and a variable that never changes becomes its value.
 
-use base::RemarkKind;
 use ir::{Callee, Cfg, Cond, Cursor, Function, Loops, Op, Sym, Ty, Value, Values};
 
 use super::questions::{Answer, Caller, Question};
@@ -71,7 +70,7 @@ pub(super) fn calls(caller: &Caller<'_>, func: &mut Function, guess: bool) -> bo
             let found = targets(caller, c.func, inst, guess).filter(|found| found.len() == 1 || !cold[block]);
             match (c.func[inst].op, found, &latest) {
                 (Op::Call { callee, sig }, Some(found), _) => {
-                    remark(caller, c.func, inst, &found);
+                    explain(caller, c.func, inst, &found);
                     c.loc = c.func[inst].loc;
                     let operands = c.func[inst].args.clone();
                     (latest, changed) = (Some((inst, choose(&mut c, callee, sig, &operands, &found))), true);
@@ -88,14 +87,11 @@ pub(super) fn calls(caller: &Caller<'_>, func: &mut Function, guess: bool) -> bo
     changed
 }
 
-fn remark(caller: &Caller<'_>, func: &mut Function, call: Value, targets: &[(Sym, bool)]) {
+fn explain(caller: &Caller<'_>, func: &mut Function, call: Value, targets: &[(Sym, bool)]) {
     let names = |func: &Function| {
         Vec::from_iter(targets.iter().map(|target| caller.program.short_name(target.0, func).as_str())).join(" or ")
     };
     func.explain(call, |func| format!("can only call {}", names(func)));
-    if caller.program.explains(func) {
-        caller.program.remark(func, func[call].loc, RemarkKind::Devirtualized { targets: names(func) });
-    }
 }
 
 /// The last target needs no test.

@@ -7,6 +7,7 @@
 mod devirtualize;
 mod policy;
 mod questions;
+mod reasons;
 pub(crate) mod specialize;
 mod splice;
 mod traits;
@@ -14,12 +15,13 @@ mod traits;
 use std::sync::OnceLock;
 
 use base::{HashMap, RemarkKind};
-use ir::{Callee, Cfg, Dominators, Function, Loc, Loops, Op, SymKind, Value};
+use ir::{Callee, Cfg, Dominators, Function, Loops, Op, SymKind, Value};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::questions::Caller;
 pub(crate) use self::questions::{Answer, Question};
+use self::reasons::Refusals;
 pub(crate) use self::traits::Traits;
 use crate::body::{Body, Outline};
 use crate::reuse::Step;
@@ -66,10 +68,7 @@ fn optimized_body(program: &Program<'_>, node: &Node) -> Body {
         outline.traits.only_reads = opt::only_reads(made, &caller);
         outline.traits.cannot_panic = opt::cannot_panic(made, &caller);
         outline.traits.forwards = Vec::new();
-        if outline.traits.is_usually_inlined() && program.explains(made) && node.sym.origin() == node.sym {
-            let kind = RemarkKind::CanInline { func: program.short_name(node.sym, made) };
-            program.remark(made, Loc { pos: made.frames[0].pos, frame: 0 }, kind);
-        }
+        reasons::remark_function(program, made, &outline.traits);
         Optimized { asked: caller.into_record(), outline }
     };
     let caller = Caller::new(program, node);
@@ -90,12 +89,15 @@ fn improve(caller: &Caller<'_>) -> Function {
     // The runtime's variables and calls are tied to assembly and to the linker in too many ways.
     let is_beast = program.options.beast && !func.attrs.runtime;
     let simplify = |func: &mut Function| program.run_passes(opt::SIMPLIFY, func, caller);
+    let mut refusals = Refusals::default();
     let mut expand = |func: &mut Function, guess: bool| {
         let mut any = false;
         while !rounds.is_empty() {
             let direct = is_beast
                 && program.optional_pass(DEVIRTUALIZE, func, |func| devirtualize::calls(caller, func, guess && !any));
-            if !program.optional_pass(INLINE, func, |func| inline_round(caller, func, &mut size)) && !direct {
+            if !program.optional_pass(INLINE, func, |func| inline_round(caller, func, &mut size, &mut refusals))
+                && !direct
+            {
                 break;
             }
             simplify(func);
@@ -122,7 +124,11 @@ fn improve(caller: &Caller<'_>) -> Function {
     if is_beast {
         program.optional_pass(SPECIALIZE, &mut func, |func| specialize::calls(caller, func));
     }
-    func.compacted()
+    let func = func.compacted();
+    if program.explain_level(&func) > 1 {
+        reasons::remark_calls(caller, &func, &refusals);
+    }
+    func
 }
 
 /// Of a function with what has been inlined into it; see [`Traits`].
@@ -132,7 +138,7 @@ struct Size {
 }
 
 /// Inlines the calls that are worth it, and adds to the function's `size`. Returns whether there were any.
-fn inline_round(caller: &Caller<'_>, func: &mut Function, size: &mut Size) -> bool {
+fn inline_round(caller: &Caller<'_>, func: &mut Function, size: &mut Size, refusals: &mut Refusals) -> bool {
     let program = caller.program;
     let target = |func: &Function, call: Value| match func[call].op {
         Op::Call { callee: Callee::Static(sym) | Callee::KnownClosure(sym), .. } => caller.inlinable(sym.origin()),
@@ -187,6 +193,8 @@ fn inline_round(caller: &Caller<'_>, func: &mut Function, size: &mut Size) -> bo
                     RemarkKind::Inlined { callee: program.short_name(node.sym, func) },
                 );
             }
+        } else if program.explain_level(func) > 1 {
+            refusals.insert((func[call].loc, node.sym), reasons::refusal(func, size.hot, callee, &site, has_room));
         }
     }
     if !chosen.is_empty() {

@@ -58,10 +58,6 @@ impl Traits {
             || self.object_bytes <= FEW_BYTES
             || taken.saturating_add(self.object_bytes) <= LARGE_FRAME
     }
-
-    pub(super) fn is_usually_inlined(&self) -> bool {
-        self.is_inlinable && self.size <= ORDINARY
-    }
 }
 
 /// The calls for [`Site::result_is_kept`].
@@ -87,7 +83,7 @@ pub(super) fn accepts<'a>(
     callee.size <= budget(caller, caller_size, callee, site) && is_possible(caller, callee, instructions(), site.call)
 }
 
-fn budget(caller: &Function, caller_size: u32, callee: &Traits, site: &Site) -> u32 {
+pub(super) fn budget(caller: &Function, caller_size: u32, callee: &Traits, site: &Site) -> u32 {
     let Op::Call { callee: kind, .. } = caller[site.call].op else { return 0 };
     let args = &caller[site.call].args[kind.leading_operands()..];
     let trivial = TRIVIAL + args.len() as u32;

@@ -103,7 +103,7 @@ impl<'a> Caller<'a> {
     }
 
     /// A callee as far as it has been optimized by the waves before the caller's.
-    fn body_of(&self, callee: Sym) -> Option<(&'a Node, &'a Body)> {
+    pub(super) fn body_of(&self, callee: Sym) -> Option<(&'a Node, &'a Body)> {
         let node = self.program.node_before(self.node.horizon, callee)?;
         Some((node, if node.level < self.node.level { node.latest() } else { &node.built }))
     }
@@ -140,8 +140,8 @@ impl Program<'_> {
                 let switch = self.world.defined_func("runtime/debug.setPanicOnFault".into());
                 switch.is_none_or(|switch| !self.reached.contains(&switch)).then_some(Answer::Yes)
             }
-            Question::MethodTargets(iface, index) => self.method_targets(iface, index.into()).map(Answer::Targets),
-            Question::ClosureTargets(sig) => self.closure_targets(sig).map(Answer::Targets),
+            Question::MethodTargets(iface, index) => self.method_targets(iface, index.into()).ok().map(Answer::Targets),
+            Question::ClosureTargets(sig) => self.closure_targets(sig).ok().map(Answer::Targets),
             Question::Content(variable, offset, size) => self.content(variable, offset, size).map(Answer::Content),
         };
         answer.unwrap_or(Answer::Unknown)

@@ -1,7 +1,10 @@
 //! Collects what the user has asked to see, as the passes that make the program run.
 
+mod allocations;
 mod alone;
+mod calls;
 mod find;
+mod loops;
 mod page;
 mod remarks;
 mod tree;
@@ -36,6 +39,11 @@ pub struct Reports {
 pub(crate) struct Log {
     /// Each with the function that was being compiled.
     remarks: Vec<(Sym, Remark)>,
+    /// The allocations that each function has as it is built, and those that it has after each round of inlining.
+    own_sites: HashMap<Sym, Vec<allocations::Site>>,
+    inlined_sites: HashMap<Sym, HashSet<allocations::Site>>,
+    source_loops: HashMap<Sym, loops::SourceLoops>,
+    said_of_loops: HashMap<Sym, Vec<(Loc, String)>>,
     listings: Vec<(Sym, Pos, String)>,
     /// What is said of a package as a whole.
     notes: Vec<(Name, String)>,
@@ -87,13 +95,16 @@ fn findings(program: &Program<'_>, mut log: Log, binary: &Binary) -> Vec<Finding
     }
     let mut by_package = BTreeMap::<Name, Findings>::new();
     let path_of = |sym| program.package_of(sym).map_or(Name::default(), |package| package.info.path);
-    // Nothing can call the function that initializes variables.
-    log.remarks.retain(|(_, remark)| remark.kind != RemarkKind::CanInline { func: "init".into() });
+    // The copies of a function speak for it.
+    let copied = HashSet::from_iter(binary.keys().map(|sym| sym.origin()).filter(|sym| !binary.contains_key(sym)));
     for (sym, remark) in log.remarks.into_iter().filter(|&(sym, _)| !is_discarded(sym, binary)) {
         let findings = by_package.entry(path_of(sym)).or_default();
         // That a function can be inlined is true of the binary, even if nothing else is left of it there.
-        let is_of_binary = binary.contains_key(&sym) || matches!(remark.kind, RemarkKind::CanInline { .. });
-        if is_of_binary { &mut findings.remarks } else { &mut findings.alone }.insert(remark);
+        let is_of_binary = binary.contains_key(&sym)
+            || matches!(remark.kind, RemarkKind::CanInline { .. } | RemarkKind::CannotInline { .. });
+        if is_of_binary || !copied.contains(&sym) {
+            if is_of_binary { &mut findings.remarks } else { &mut findings.alone }.insert(remark);
+        }
     }
     log.listings.sort_by_key(|&(sym, pos, _)| (pos, sym.name()));
     for (sym, _, text) in log.listings {

@@ -1,31 +1,49 @@
 //! The findings of `-m` and `-d`, and the positions at which they are reported.
 
 use base::{HashMap, HashSet, Name, Remark, RemarkKind};
-use ir::{Bounds, Cfg, Function, Loc, Op, Origin, Sym, SymKind, Value};
-use types::Style;
+use ir::{Bounds, Cfg, Function, Loc, Op, Sym, SymKind, Value};
 
+use super::calls::{self, Calls};
+use super::loops;
 use crate::Program;
-use crate::settings::CHECK_BCE;
+use crate::settings::{CHECK_BCE, INLINE, RUNTIME_CALLS, START};
 
 /// A function of up to this size is an idiom to its callers: what is found in a copy of it is reported at the call.
 const HELPER_SIZE: u32 = 32;
 
 impl Program<'_> {
     pub(crate) fn explains(&self, func: &Function) -> bool {
-        self.reporting_package(func.sym()).is_some_and(|package| package.options.explain > 0)
+        self.explain_level(func) > 0
+    }
+
+    /// The level of `-m`.
+    pub(crate) fn explain_level(&self, func: &Function) -> u8 {
+        if self.reporting.is_empty() {
+            0
+        } else {
+            self.reporting_package(func.sym()).map_or(0, |package| package.options.explain)
+        }
     }
 
     pub(crate) fn remark(&self, func: &Function, loc: Loc, kind: RemarkKind) {
+        let remark = self.placed(func, loc, kind);
+        self.log().remarks.extend(remark.map(|remark| (func.sym(), remark)));
+    }
+
+    pub(super) fn placed(&self, func: &Function, loc: Loc, kind: RemarkKind) -> Option<Remark> {
         let about_code = matches!(kind, RemarkKind::BoundsCheck { .. } | RemarkKind::Reason { .. });
         let loc = self.reported_position(func, loc, about_code);
-        if let Some((file, line)) = func.source_line(loc) {
-            self.log().remarks.push((func.sym(), Remark { file, line, col: loc.pos.col, kind }));
-        }
+        func.source_line(loc).map(|(file, line)| Remark { file, line, col: loc.pos.col, kind })
+    }
+
+    /// Whether code is reported where it is written, and not at a call.
+    pub(crate) fn is_own_source(&self, func: &Function, loc: Loc) -> bool {
+        self.reported_position(func, loc, false) == loc
     }
 
     /// Inlined code is reported at the call that brought it in, but for what the reader thinks of as code in its own
     /// right: the package's closures and, if `about_code`, its larger functions.
-    fn reported_position(&self, func: &Function, mut loc: Loc, about_code: bool) -> Loc {
+    pub(super) fn reported_position(&self, func: &Function, mut loc: Loc, about_code: bool) -> Loc {
         let home = self.package_of(func.sym()).map(|package| package.info.path);
         while let ir::Frame { func: callee, call: Some(call), wrapper, .. } = func.frames[loc.frame as usize] {
             let is_large = || self.node(callee).is_some_and(|node| node.built.outline.traits.size > HELPER_SIZE);
@@ -53,30 +71,34 @@ impl Program<'_> {
         }
     }
 
-    pub(crate) fn remark_allocations(&self, func: &Function, escaping: &HashSet<Value>) {
-        let Some(package) = self.package_of(func.sym()).filter(|_| self.explains(func)) else { return };
-        let spell = |ty: types::Type| ty.spell(Style::Source(package.info.path));
-        for inst in func.insts() {
-            let (escapes, loc) = (escaping.contains(&inst), func[inst].loc);
-            let what = match func[inst].op {
-                Op::New { origin: Origin::Variable(variable), .. } if escapes && !variable.is_empty() => {
-                    self.remark(func, loc, RemarkKind::MovedToHeap { variable });
-                    continue;
-                }
-                Op::New { ty, origin: Origin::Expression } => format!("new({})", spell(ty)),
-                Op::MakeSlice(elem) => format!("make([]{})", spell(elem)),
-                Op::MakeClosure { .. } => "func literal".to_owned(),
-                Op::Box(ty) if !func[inst].args.iter().all(|&arg| func[arg].op.is_constant()) => {
-                    format!("{} value", spell(ty))
-                }
-                _ => continue,
-            };
-            self.remark(
-                func,
-                loc,
-                if escapes { RemarkKind::Escapes { what } } else { RemarkKind::DoesNotEscape { what } },
-            );
+    /// The calls that a function has ahead of a pass, if `-m` is to learn what the pass does.
+    pub(crate) fn calls_before_pass(&self, func: &Function) -> Option<Calls> {
+        self.explains(func).then(|| calls::calls(func))
+    }
+
+    /// Keeps for `-m` what a pass has done, and what later ones would hide.
+    pub(crate) fn remark_pass(&self, name: &str, func: &Function, before: &Calls, reasons: &[(Value, String)]) {
+        let sym = func.sym();
+        match name {
+            START if sym.origin() == sym => {
+                let (sites, loops) = (self.sites(func), loops::source_loops(func));
+                let mut log = self.log();
+                log.own_sites.insert(sym, sites);
+                log.source_loops.insert(sym, loops);
+            }
+            INLINE => {
+                let sites = self.sites(func);
+                self.log().inlined_sites.entry(sym).or_default().extend(sites);
+            }
+            RUNTIME_CALLS => {}
+            _ => self.remark_devirtualized(func, before),
         }
+        let of_loops = reasons.iter().filter(|reason| reason.1.starts_with("loop "));
+        self.log()
+            .said_of_loops
+            .entry(sym)
+            .or_default()
+            .extend(of_loops.map(|(test, text)| (func[*test].loc, text.clone())));
     }
 
     /// Tells the page where each allocation is about to be placed.
