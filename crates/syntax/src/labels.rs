@@ -1,5 +1,7 @@
 //! The rules about labels and the statements that jump to them.
 
+use std::collections::hash_map::Entry;
+
 use base::{Diagnostic, HashMap, Name, Pos};
 
 use crate::ast::{Block, Decl, Ident, Stmt, StmtKind};
@@ -52,11 +54,10 @@ impl<'a> Labels<'a> {
         let (block, mut last_variable) = (stmts.as_ptr(), None);
         for (index, stmt) in stmts.iter().enumerate() {
             for (ident, target) in stmt.labels().filter(|(ident, _)| !ident.name.is_blank()) {
-                if self.by_name.contains_key(&ident.name) {
-                    self.report(ident, format!("label {} already defined", ident.name));
-                } else {
-                    let label = Label { pos: ident.pos, target, block, last_variable, is_open: false, is_used: false };
-                    self.by_name.insert(ident.name, label);
+                let label = Label { pos: ident.pos, target, block, last_variable, is_open: false, is_used: false };
+                match self.by_name.entry(ident.name) {
+                    Entry::Vacant(place) => _ = place.insert(label),
+                    Entry::Occupied(_) => self.report(ident, format!("label {} already defined", ident.name)),
                 }
             }
             let stmt = stmt.unlabeled();
