@@ -132,6 +132,7 @@ impl<T: Target> Emitter<'_, T> {
             Kind::Jump if let Some(run) = self.layout.dispatch_after(mir, block).filter(|_| Some(succ(0)) != next) => {
                 (0..run.len()).for_each(|place| self.contents(run[place], run.get(place + 1).copied()));
             }
+            Kind::Jump if self.layout.is_worth_copying(mir, succ(0), next) => self.contents(succ(0), next),
             Kind::Jump | Kind::Recoverable => jump(asm, succ(0)),
             Kind::Branch(cond) => {
                 let frequency = |number: usize| mir.blocks[mir.blocks[block].succs[number].index()].frequency;

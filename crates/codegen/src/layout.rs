@@ -9,6 +9,7 @@ use crate::mir::{Kind, Mir};
 /// In instructions, for [`Layout::dispatch_after`].
 const MAX_DISPATCH: usize = 16;
 const MIN_CASES: usize = 8;
+const MAX_COPIED_TEST: usize = 4;
 
 pub(crate) struct Layout {
     pub order: Vec<usize>,
@@ -52,6 +53,18 @@ impl Layout {
         }
         this.order.extend(cold);
         this
+    }
+
+    /// Whether a jump had better be a copy of its target: the test at the bottom of the loop that comes next.
+    pub(crate) fn is_worth_copying<T: Target>(&self, mir: &Mir<T>, target: usize, next: Option<usize>) -> bool {
+        let block = &mir.blocks[target];
+        Some(target) != next
+            && !block.cold
+            && block.loop_end.is_some()
+            && block.insts.len() <= MAX_COPIED_TEST
+            && matches!(mir.terminator(target).kind, Kind::Branch(_))
+            && block.succs.iter().any(|succ| Some(self.destination[succ.index()]) == next)
+            && !mir.insts[block.insts.clone()].iter().any(|inst| inst.facts().writes)
     }
 
     /// The few blocks that lead from a case of an interpreter's switch to the next indirect jump. Each case gets a copy

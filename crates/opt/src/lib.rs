@@ -31,6 +31,7 @@ pub use defers::cannot_panic;
 pub use driver::*;
 pub use loops::obstacles::loop_obstacles;
 pub use prove::{calls_in_bounds, missing_facts};
+pub use sink::watched_objects;
 
 /// What a pass may know about the rest of the program.
 pub trait Program {

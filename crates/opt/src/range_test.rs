@@ -3,11 +3,19 @@
 use ir::{Block, Cfg, Cond, Cursor, Edge, ExitKind, Function, Op, Value};
 
 /// The numbers for which an edge is taken.
-struct Interval {
-    subject: Value,
+pub(crate) struct Interval {
+    pub subject: Value,
     signed: bool,
-    least: i128,
-    most: i128,
+    pub least: i128,
+    pub most: i128,
+}
+
+impl Interval {
+    pub(crate) fn and(&self, other: &Self) -> Option<Self> {
+        let (least, most) = (self.least.max(other.least), self.most.min(other.most));
+        let is_alike = (self.subject, self.signed) == (other.subject, other.signed);
+        (is_alike && least <= most).then_some(Self { least, most, ..*self })
+    }
 }
 
 pub(crate) fn run(func: &mut Function) -> bool {
@@ -18,10 +26,8 @@ pub(crate) fn run(func: &mut Function) -> bool {
             let Some(outer) = interval(func, block, first) else { continue };
             let (next, outside) = (func[block].exit.edges[first].to, func[block].exit.edges[1 - first].clone());
             let Some(inner) = interval(func, next, second) else { continue };
-            let (least, most) = (outer.least.max(inner.least), outer.most.min(inner.most));
-            let joins = (outer.subject, outer.signed) == (inner.subject, inner.signed)
-                && least <= most
-                && cfg.preds(next) == [block]
+            let Some(Interval { least, most, .. }) = outer.and(&inner) else { continue };
+            let joins = cfg.preds(next) == [block]
                 && func[next].params.is_empty()
                 && func[next].insts[..] == func[next].exit.args[..]
                 && func[next].exit.edges[1 - second] == outside
@@ -45,9 +51,13 @@ pub(crate) fn run(func: &mut Function) -> bool {
 
 fn interval(func: &Function, block: Block, edge: usize) -> Option<Interval> {
     let exit = &func[block].exit;
-    let test = &func[*exit.args.first().filter(|_| exit.kind == ExitKind::Branch)?];
+    interval_where(func, *exit.args.first().filter(|_| exit.kind == ExitKind::Branch)?, edge == 0)
+}
+
+pub(crate) fn interval_where(func: &Function, condition: Value, holds: bool) -> Option<Interval> {
+    let test = &func[condition];
     let (Op::Cmp(cond), &[x, y]) = (test.op, &test.args[..]) else { return None };
-    let (cond, x, y) = if edge == 0 { (cond, x, y) } else { (cond.negated_swapped(), y, x) };
+    let (cond, x, y) = if holds { (cond, x, y) } else { (cond.negated_swapped(), y, x) };
     let ty = func[x].ty;
     if !ty.is_int() || matches!(cond, Cond::Eq | Cond::Ne) {
         return None;

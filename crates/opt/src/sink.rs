@@ -11,6 +11,12 @@ const MAX_OBJECTS: usize = 32;
 /// A branch that is taken more often saves nothing.
 const MAX_SHARE: f32 = 0.8;
 
+/// `runtime.KeepAlive` and finalizers show that the program cares when an object exists.
+pub fn watched_objects(func: &Function) -> impl Iterator<Item = Value> {
+    let watches = |inst: &Value| matches!(func[*inst].op, Op::KeepAlive | Op::Escape { .. });
+    func.insts().filter(watches).map(|inst| func[inst].args[0])
+}
+
 pub(crate) fn run(func: &mut Function) -> bool {
     let can_sink = |op| matches!(op, Op::New { .. } | Op::Box(_) | Op::MakeClosure { .. } | Op::Scratch(_));
     let mut needed_in: HashMap<Value, Option<Block>> =
@@ -18,10 +24,7 @@ pub(crate) fn run(func: &mut Function) -> bool {
     if needed_in.is_empty() || func.blocks.len() == 1 || func.attrs.runtime {
         return false;
     }
-    // `runtime.KeepAlive` and finalizers show that the program cares when an object exists.
-    for inst in func.insts().filter(|&inst| matches!(func[inst].op, Op::KeepAlive | Op::Escape { .. })) {
-        needed_in.remove(&func[inst].args[0]);
-    }
+    watched_objects(func).for_each(|object| _ = needed_in.remove(&object));
     let cfg = Cfg::new(func);
     let dom = Dominators::new(&cfg);
     let loops = Loops::new(&cfg, &dom);

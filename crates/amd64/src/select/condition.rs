@@ -149,7 +149,10 @@ impl Isel<'_, '_> {
 
     pub(super) fn choose(&mut self, value: Value, condition: Value, then: Value, otherwise: Value) {
         let (ty, to) = (self.ty(value), self.output(value));
-        let overwrite_then = self.dies(then) && !self.dies(otherwise);
+        // A loop's variable had best stay in its register.
+        let is_variable = |value: Value| self.func[value].op == Op::Param;
+        let overwrite_then =
+            self.dies(then) && (!self.dies(otherwise) || (is_variable(then) && !is_variable(otherwise)));
         let (then, otherwise) = (self.reg(then), self.reg(otherwise));
         let cc = self.condition(condition);
         let swap = cc == Cc::FloatEq || (overwrite_then && cc != Cc::FloatNe);

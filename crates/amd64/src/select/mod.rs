@@ -127,7 +127,7 @@ impl Isel<'_, '_> {
             (Op::And | Op::Or | Op::Xor, &[x, y]) => self.logic(value, x, y),
             (Op::Shl | Op::Shr | Op::Sar, &[x, count]) => self.shift(value, x, count),
             (Op::RotateLeft, &[x, count]) => self.rotate(value, x, count),
-            (Op::LowestBit, &[x]) => self.count(iced_x86::Mnemonic::Tzcnt, value, x),
+            (Op::LowestBit, &[x]) => self.count(Mnemonic::Tzcnt, value, x),
             (Op::TrailingZeros, &[x]) => self.trailing_zeros(value, x),
             (Op::BitLen, &[x]) => self.bit_length(value, x),
             (Op::PopCount, &[x]) => self.count(Mnemonic::Popcnt, value, x),

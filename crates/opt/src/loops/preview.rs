@@ -6,8 +6,8 @@ use ir::{Block, Cond, Cursor, Function, Op, Ty, Value, Values};
 use super::progress::{Progress, Test};
 use crate::alias::Region;
 
-/// A longer loop runs in its plain form.
-const MAX_ITERATIONS: i64 = i32::MAX as i64;
+/// A loop whose counter goes further runs in its plain form.
+const MAX_SPAN: i64 = i32::MAX as i64;
 
 pub(super) struct Preview<'a> {
     pub c: Cursor<'a>,
@@ -98,12 +98,18 @@ impl<'a> Preview<'a> {
         advance(&mut self.c, first, self.progress.step(value).unwrap_or(0), last)
     }
 
-    /// Requires that the loop runs, and that its counter reaches the limit without wrapping.
-    pub(super) fn count(&mut self, Test { moving, limit, cond, step }: Test) -> Value {
+    /// Requires that the loop runs at least `fewest` times, and that its counter reaches the limit without wrapping.
+    pub(super) fn count(&mut self, Test { moving, limit, cond, step }: Test, fewest: i64) -> Value {
         let (start, limit) = (self.first(moving), self.first(limit));
         let (ty, (low, high)) = (self.c.ty(start), if step > 0 { (start, limit) } else { (limit, start) });
-        self.require_that(cond, low, high);
         let inclusive = i64::from(matches!(cond, Cond::Le | Cond::BelowEq));
+        let span = self.c.binary(Op::Sub, high, low);
+        let span = self.c.binary_imm(Op::Add, span, inclusive - 1);
+        let span = self.c.resize(span, Ty::I64, false);
+        // One comparison turns away both short and endless loops. It comes first, so that it is all that a short one pays.
+        let (spare, most) = (self.c.binary_imm(Op::Add, span, (1 - fewest) * step.abs()), self.c.word(MAX_SPAN));
+        self.require_that(Cond::Below, spare, most);
+        self.require_that(cond, low, high);
         let overshoot = step.abs() - 1 + inclusive;
         if overshoot > 0 {
             let signed = matches!(cond, Cond::Lt | Cond::Le);
@@ -111,12 +117,7 @@ impl<'a> Preview<'a> {
             let edge = self.c.int(ty, if step > 0 { (!lowest) - overshoot } else { lowest + overshoot });
             if step > 0 { self.require_that(within, limit, edge) } else { self.require_that(within, edge, limit) }
         }
-        let span = self.c.binary(Op::Sub, high, low);
-        let span = self.c.binary_imm(Op::Add, span, inclusive - 1);
-        let span = self.c.resize(span, Ty::I64, false);
         let last = self.c.binary_imm(Op::UDiv, span, step.abs());
-        let most = self.c.word(MAX_ITERATIONS);
-        self.require_that(Cond::Below, last, most);
         *self.last.insert(last)
     }
 

@@ -74,7 +74,7 @@ pub(crate) fn partly(func: &mut Function) -> bool {
             && shape.insts(func).all(is_plain);
         let Some(test) = progress.test(func).filter(|_| suits) else { continue };
         let mut preview = Preview::new(func, &progress);
-        let last = preview.count(test);
+        let last = preview.count(test, 2 * FACTOR);
         preview.forbid_wrapping();
         repeat(&mut preview, &shape, last);
         func.explain(func[shape.header].exit.args[0], |_| format!("loop unrolled: {FACTOR} iterations at a time"));
@@ -85,8 +85,7 @@ pub(crate) fn partly(func: &mut Function) -> bool {
 
 fn repeat(preview: &mut Preview<'_>, shape: &Shape, last: Value) {
     let count = preview.c.binary_imm(Op::Add, last, 1);
-    let (rounds, zero) = (preview.c.binary_imm(Op::Shr, count, FACTOR.ilog2().into()), preview.c.word(0));
-    preview.require_that(Cond::Ne, rounds, zero);
+    let rounds = preview.c.binary_imm(Op::Shr, count, FACTOR.ilog2().into());
     let (params, c) = (shape.starts.clone(), &mut preview.c);
     let types = Vec::from_iter(params.iter().map(|&param| c.ty(param)).chain([Ty::I64]));
     let (body, mut state) = c.join_block(&types);

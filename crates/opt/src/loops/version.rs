@@ -194,7 +194,7 @@ fn apply(func: &mut Function, copier: &mut Copier, plan: &Plan<'_>) {
     let mut preview = Preview::new(func, &plan.progress);
     for &action in &plan.actions {
         match action {
-            Action::Count => _ = preview.count(plan.test),
+            Action::Count => _ = preview.count(plan.test, 1),
             Action::Pass(check) => require_check(&mut preview, check, Preview::first),
             Action::Stay(condition, holds) => {
                 let condition = preview.first(condition);

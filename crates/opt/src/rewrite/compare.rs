@@ -5,6 +5,7 @@ use ir::{Cond, Function, Op, SymKind, Ty, Value};
 use super::Outcome::{Needless, Same};
 use super::{Outcome, Rewriter, evaluate};
 use crate::alias::is_allocation;
+use crate::range_test::interval_where;
 
 /// The outcome of a comparison, where its operands alone decide it.
 pub(crate) fn decide(func: &Function, cond: Cond, x: Value, y: Value) -> Option<bool> {
@@ -85,6 +86,13 @@ impl Rewriter<'_> {
             _ if then == otherwise => return Some(Same(then)),
             (Some(1), Some(0)) if ty.is_int() => condition,
             (Some(0), Some(1)) if ty.is_int() => self.binary_imm(Op::Xor, condition, 1),
+            (None, Some(0)) => {
+                let [first, second] = [condition, then].map(|test| interval_where(self.func, test, true));
+                let both = first?.and(&second?)?;
+                let distance = self.binary_imm(Op::Sub, both.subject, both.least as i64);
+                let width = self.func.int(self.func[distance].ty, (both.most - both.least) as i64);
+                return self.becomes(inst, Op::Cmp(Cond::BelowEq), &[distance, width]);
+            }
             _ => return None,
         };
         if ty == Ty::I8 { Some(Same(flag)) } else { self.becomes(inst, Op::ZeroExtend, &[flag]) }

@@ -25,6 +25,7 @@ pub(super) fn run<'a>(
     if keepers.is_empty() || func.blocks.len() == 1 || func.attrs.heap_only || func.attrs.runtime {
         return false;
     }
+    opt::watched_objects(func).for_each(|object| _ = keepers.remove(&object));
     let cfg = Cfg::new(func);
     let dom = Dominators::new(&cfg);
     let loops = Loops::new(&cfg, &dom);

@@ -76,9 +76,7 @@ fn vectorize(
     let stages = parts.map(|parts| (lanes, parts)).into_iter().chain([(lanes, 1)]);
     let stages = Vec::from_iter(stages.chain((lanes >= 16).then_some((lanes / 4, 1))));
     let mut preview = Preview::new(func, &progress);
-    let count = count(&mut preview, test, &recipe);
-    let fewest = preview.c.word(stages[stages.len() - 1].0.into());
-    preview.require_that(Cond::BelowEq, fewest, count);
+    let count = count(&mut preview, test, &recipe, stages[stages.len() - 1].0);
     require_vectors(&mut preview, program);
     preview.forbid_wrapping();
     hazards.iter().for_each(|hazard| exclude(&mut preview, hazard, lanes));
@@ -93,11 +91,12 @@ fn vectorize(
     Ok(lanes)
 }
 
-/// How many iterations the vectors may do.
-fn count(preview: &mut Preview<'_>, test: Test, recipe: &Recipe) -> Value {
-    let mut last = preview.count(test);
+/// How many iterations the vectors may do: at least `lanes`.
+fn count(preview: &mut Preview<'_>, test: Test, recipe: &Recipe, lanes: u32) -> Value {
+    let fewest = i64::from(lanes) + i64::from(recipe.has_gaps);
+    let mut last = preview.count(test, fewest);
     for &limit in &recipe.limits {
-        let other = preview.count(limit);
+        let other = preview.count(limit, fewest);
         let is_less = preview.c.cmp(Cond::Lt, other, last);
         last = preview.c.select(is_less, other, last);
     }

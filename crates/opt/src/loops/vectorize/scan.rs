@@ -39,16 +39,18 @@ pub(super) fn build(
     let (resume, start, paused) = add_pause(func, shape, test);
     let progress = Progress::new(func, &paused, |_| false);
     let mut preview = Preview::new(func, &progress);
+    let left = count(&mut preview, test, recipe, lanes);
     // The prelude is empty if its end has wrapped.
     preview.require_that(Cond::Ne, test.moving, start);
     require_vectors(&mut preview, program);
-    let left = count(&mut preview, test, recipe);
     preview.forbid_wrapping();
+    let near = within_pages(&mut preview, recipe, left);
     let mut builder = Builder::new(preview, recipe);
-    let mut state = skip(&mut builder, recipe, &Values::from_iter(paused.starts.iter().copied().chain([left])), lanes);
+    let mut state = skip(&mut builder, recipe, &Values::from_iter(paused.starts.iter().copied().chain([near])), lanes);
     builder.c.effect(Op::Vector(VectorOp::Leave, Ty::Void), &[]);
 
-    let left = state.pop().expect("the count is last");
+    let far = builder.c.binary(Op::Sub, left, near);
+    let left = builder.c.binary(Op::Add, state.pop().expect("the count is last"), far);
     let (now, stride) = (builder.scalar(&mut builder.scalars(&state), test.moving), builder.c.word(lanes.into()));
     let (pause, has_more) = (advance(&mut builder.c, now, test.step, stride), builder.c.cmp(Cond::Lt, stride, left));
     state.push(builder.c.select(has_more, pause, test.limit));
@@ -90,7 +92,25 @@ fn add_pause(func: &mut Function, shape: &Shape, test: Test) -> (Block, Value, S
     (resume, start, Shape { preheader: paused, starts: params.iter().copied().collect(), ..shape.clone() })
 }
 
-/// Runs until an iteration would leave, too few are left, or a page ends. The state ends in the number that are left.
+/// How many of `count` iterations read only from the pages that the one before them has read.
+fn within_pages(preview: &mut Preview<'_>, recipe: &Recipe, mut count: Value) -> Value {
+    for step in &recipe.steps {
+        if let (Some(VectorOp::Load(_)), &[Operand::Scalar(address, offset)]) = (step.op, &step.operands[..]) {
+            let (address, size, c) = (preview.first(address), step.lane.bytes(), &mut preview.c);
+            let address = c.reinterpret(address, Ty::I64);
+            let before = c.binary_imm(Op::Add, address, i64::from(offset) - i64::from(size));
+            let to_last = c.unary(Op::Not, before);
+            let to_last = c.binary_imm(Op::And, to_last, PAGE - 1);
+            let room = c.binary_imm(Op::Add, to_last, 1 - i64::from(size));
+            let room = c.binary_imm(Op::Sar, room, size.ilog2().into());
+            let is_less = c.cmp(Cond::Lt, room, count);
+            count = c.select(is_less, room, count);
+        }
+    }
+    count
+}
+
+/// Runs until an iteration would leave, or too few are left. The state ends in the number that are left.
 fn skip(builder: &mut Builder<'_>, recipe: &Recipe, state: &[Value], lanes: u32) -> Values {
     let types = Vec::from_iter(state.iter().map(|&value| builder.c.ty(value)));
     let ((body, mut now), (done, after)) = (builder.c.join_block(&types), builder.c.join_block(&types));
@@ -99,17 +119,6 @@ fn skip(builder: &mut Builder<'_>, recipe: &Recipe, state: &[Value], lanes: u32)
     let too_few = builder.c.cmp_imm(Cond::Lt, now[now.len() - 1], lanes.into());
     builder.c.jump_if(too_few, done, &now);
     let mut scalars = builder.scalars(&now);
-    for step in &recipe.steps {
-        if let (Some(VectorOp::Load(_)), &[Operand::Scalar(address, offset)]) = (step.op, &step.operands[..]) {
-            let (address, size) = (builder.scalar(&mut scalars, address), i64::from(step.lane.bytes()));
-            let c = &mut builder.c;
-            let address = c.reinterpret(address, Ty::I64);
-            let before = c.binary_imm(Op::Add, address, i64::from(offset) - size);
-            let within = c.binary_imm(Op::And, before, PAGE - 1);
-            let fits = c.cmp_imm(Cond::BelowEq, within, PAGE - size * i64::from(lanes + 1));
-            c.jump_unless(fits, done, &now);
-        }
-    }
     builder.run(false, &mut scalars, lanes, 0);
     let stop = recipe.stop.expect("a scan has a way out");
     let (mask, size) = (builder.made[stop].expect("every step has run"), recipe.steps[stop].lane.bytes());

@@ -1,0 +1,10 @@
+TEXT ·Call(SB), 0, $16384-16
+	MOVQ function+0(FP), AX
+	MOVQ arguments+8(FP), DI
+	MOVQ SP, BX
+	LEAQ 16368(SP), CX
+	ANDQ $-16, CX
+	MOVQ CX, SP
+	CALL AX
+	MOVQ BX, SP
+	RET

@@ -1,0 +1,5 @@
+module lengths
+
+go 1.27
+
+require gonum.org/v1/gonum v0.17.0
