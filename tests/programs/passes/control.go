@@ -4,6 +4,7 @@ import (
 	"math"
 	"runtime"
 	"sync/atomic"
+	"unsafe"
 )
 
 var depth int
@@ -98,6 +99,9 @@ var _ = check(func() {
 		"deferOverAtomic":       func() { deferOverAtomic(nil) },
 		"deferOverConversion":   func() { deferOverConversion(nil) },
 		"deferOverComparison":   func() { deferOverComparison([]int{}, []int{}) },
+		"deferOverOffset":       func() { deferOverOffset(nil) },
+		"deferOverCopy":         func() { deferOverCopy(nil) },
+		"deferOverPromotion":    func() { deferOverPromotion(embedsNothing{}) },
 		"deferIntoLoop":         func() { deferIntoLoop(nil, true, 3) },
 		"deferIntoLoopMirrored": func() { deferIntoLoopMirrored(nil, true, 3) },
 	} {
@@ -283,3 +287,28 @@ var _ = check(func() {
 	equal("loadAcrossReader", loadAcrossReader(&[]int{1, 2}), 4)
 	equal("loadAcrossWriter", loadAcrossWriter([]int{1}), 1)
 })
+
+type embedsNothing struct{ *insect }
+
+// These reach memory through a nil pointer in less obvious ways.
+//
+//go:noinline
+func deferOverOffset(p *[4]int) int {
+	depth++
+	defer func() { depth-- }()
+	return *(*int)(unsafe.Add(unsafe.Pointer(p), 8))
+}
+
+//go:noinline
+func deferOverCopy(p *large) large {
+	depth++
+	defer func() { depth-- }()
+	return *p
+}
+
+//go:noinline
+func deferOverPromotion(e embedsNothing) int {
+	depth++
+	defer func() { depth-- }()
+	return e.legs()
+}

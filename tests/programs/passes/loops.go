@@ -97,6 +97,7 @@ func agree[T, R number](what string, loop func(to []R, xs, ys []T)) {
 	whole, single := make([]R, len(xs)), make([]R, 1)
 	loop(whole, xs, ys)
 	for i, got := range whole {
+		single[0] = 0
 		loop(single, xs[i:], ys[i:])
 		if want := single[0]; (got == got || want == want) && (got != want || math.Signbit(float64(got)) != math.Signbit(float64(want))) {
 			equal(fmt.Sprintf("%s of %T %v and %v", what, xs[i], xs[i], ys[i]), fmt.Sprint(got), fmt.Sprint(want))
@@ -126,6 +127,10 @@ func floatLoops[T float32 | float64]() {
 	agree("flag", func(to []uint8, xs, ys []T) {
 		elementwise(func(x, y T) uint8 { return choose[uint8](x <= y, 1, 0) }, to, xs, ys)
 	})
+	storeIf[T, float32]()
+	storeIf[T, float64]()
+	storeIf[T, int32]()
+	searches[T]()
 	conversion[T, int32]()
 	conversion[T, uint8]()
 	conversion[T, int16]()
@@ -139,6 +144,50 @@ func floatLoops[T float32 | float64]() {
 	conversion[int64, T]()
 }
 
+func storeIf[T, R number]() {
+	agree("conditional store", func(to []R, xs, ys []T) {
+		for i, x := range xs[:len(to)] {
+			if y := ys[i]; !(x <= y) {
+				to[i] = R(x)
+			}
+		}
+	})
+}
+
+//go:noinline
+func firstNotBelow[T number](s []T, limit T) int {
+	for i, x := range s {
+		if !(x < limit) {
+			return i
+		}
+	}
+	return -1
+}
+
+//go:noinline
+func firstEqual[T number](s []T, wanted T) int {
+	for i, x := range s {
+		if x == wanted {
+			return i
+		}
+	}
+	return -1
+}
+
+func searches[T float32 | float64]() {
+	s := make([]T, 100)
+	for at := range s {
+		for i := range s {
+			s[i] = -1
+		}
+		s[at] = T(math.NaN())
+		equal("firstNotBelow finds NaN", firstNotBelow(s, 0), at)
+		equal("firstEqual finds no NaN", firstEqual(s, s[at]), -1)
+		s[at] = T(math.Copysign(0, -1))
+		equal("firstEqual finds either zero", firstEqual(s, 0), at)
+	}
+}
+
 func conversion[T, R number]() {
 	agree("conversion", func(to []R, xs, ys []T) { elementwise(func(x, y T) R { return R(x) + R(y) }, to, xs, ys) })
 }
@@ -149,6 +198,8 @@ func intLoops[T int8 | uint8 | int16 | uint16 | int32 | uint32 | int64 | uint64]
 	agree("choice", func(to, xs, ys []T) {
 		elementwise(func(x, y T) T { return choose(x <= y, max(x, 9), min(y, 99)) }, to, xs, ys)
 	})
+	storeIf[T, int32]()
+	storeIf[T, uint64]()
 	agree("narrowing", func(to []uint8, xs, ys []T) {
 		elementwise(func(x, y T) uint8 { return uint8((int64(x) + int64(y)) >> 1) }, to, xs, ys)
 	})

@@ -5,7 +5,7 @@ use ir::{Cfg, Dominators, Function, Loc, Loops, SecondaryMap};
 
 use super::{MAX_SIZE, may_grow};
 
-/// The place of each loop's header, with the first thing that speaks against the loop.
+/// Where each block of a loop ends, with the first thing that speaks against its innermost loop. Headers come first.
 pub fn loop_obstacles(func: &Function) -> Vec<(Loc, &'static str)> {
     let cfg = Cfg::new(func);
     let (loops, cold) = (Loops::new(&cfg, &Dominators::new(&cfg)), Loops::cold_blocks(func, &cfg));
@@ -23,5 +23,6 @@ pub fn loop_obstacles(func: &Function) -> Vec<(Loc, &'static str)> {
         header if cfg.preds(header).len() > 2 => "it has more than one way back to its start",
         _ => "it does not start with a test that ends it",
     };
-    loops.iter().map(|each| (func[loops.header(each)].exit.loc, obstacle(each))).collect()
+    let blocks = loops.iter().map(|each| loops.header(each)).chain(cfg.order.iter().copied());
+    blocks.filter_map(|block| Some((func[block].exit.loc, obstacle(loops.innermost(block)?)))).collect()
 }

@@ -409,7 +409,7 @@ impl Flows<'_> {
     }
 }
 
-fn is_of_unknown_size(func: &Function, object: Value) -> bool {
+pub(super) fn is_of_unknown_size(func: &Function, object: Value) -> bool {
     matches!(func[object].op, Op::MakeSlice(elem) if rt::fixed_room(func, elem, &func[object].args).is_none())
 }
 

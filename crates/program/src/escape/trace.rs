@@ -46,10 +46,10 @@ impl<'a> Tracer<'a> {
             () => {
                 let mut sinks = chart.sinks.iter().map(|sink| sink.0).filter(|&sink| sink != Sink::Number);
                 let start = Source { place, derefs: -1 };
-                return sinks
-                    .find_map(|sink| self.start(start, sink))
-                    .or_else(|| self.start(start, Sink::Heap))
-                    .unwrap_or_default();
+                match sinks.find_map(|sink| self.start(start, sink)).or_else(|| self.start(start, Sink::Heap)) {
+                    None if flow::is_of_unknown_size(func, object) => "its size is not known",
+                    found => return found.unwrap_or_default(),
+                }
             }
         };
         Vec::from_iter(self.step(func, func[object].loc, reason.to_owned()))

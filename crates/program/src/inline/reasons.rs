@@ -85,6 +85,9 @@ pub(super) fn remark_calls(caller: &Caller<'_>, func: &Function, refusals: &Refu
         let (loc, sym) = (func[call].loc, sym.origin());
         let reason = match (refusals.get(&(loc, sym)), caller.body_of(sym)) {
             (Some(reason), _) => reason.clone(),
+            _ if matches!(func[call].op, Op::Call { callee: Callee::Borrowing(_), .. }) => {
+                "it is declared without a body".to_owned()
+            }
             (_, Some((node, body))) if !matches!(sym.kind(), SymKind::AbiBridge { .. }) => {
                 match body.outline.traits.is_inlinable {
                     true => "inlining into this function is switched off, or has had all its rounds".to_owned(),
