@@ -54,6 +54,8 @@ pub struct Attrs {
     pub heap_only: bool,
     /// It initializes a package, so its size matters more than its speed.
     pub runs_once: bool,
+    /// It offsets an `unsafe.Pointer`, which may be nil, so an access can fault without a check before it.
+    pub offsets_unchecked: bool,
     pub promise: Promise,
 }
 

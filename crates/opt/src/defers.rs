@@ -7,6 +7,7 @@ use base::{HashSet, Name};
 use ir::{Callee, Effect, Exit, ExitKind, Function, Helper, Op, Origin, Value};
 
 use crate::Program;
+use crate::rewrite::is_never_nil;
 
 pub(crate) fn run(func: &mut Function, program: &dyn Program) -> bool {
     let entry = &func[Function::ENTRY].exit;
@@ -47,7 +48,12 @@ pub fn cannot_panic(func: &Function, program: &dyn Program) -> bool {
 
 fn may_panic(func: &Function, program: &dyn Program, inst: Value) -> bool {
     use Helper::*;
+    let may_be_nil = |&address: &Value| !is_never_nil(func, func.root(address));
     match func[inst].op {
+        Op::Load { .. } | Op::Store { .. } | Op::Zero { .. } | Op::Atomic(_) if func.attrs.offsets_unchecked => {
+            func[inst].args.first().is_some_and(may_be_nil)
+        }
+        Op::Move { .. } if func.attrs.offsets_unchecked => func[inst].args.iter().any(may_be_nil),
         Op::Call { callee: Callee::Helper(helper), .. } => !matches!(
             helper,
             Memmove

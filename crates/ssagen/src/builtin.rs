@@ -24,6 +24,7 @@ impl<'a> Builder<'a> {
             Builtin::Print | Builtin::Println => self.print(args, builtin == Builtin::Println),
             Builtin::UnsafeAdd => {
                 let (pointer, (offset, _)) = (self.eval(&args[0])[0], self.index_operand(&args[1]));
+                self.c.func.attrs.offsets_unchecked = true;
                 return one(self.c.binary(Op::PtrAdd, pointer, offset));
             }
             Builtin::UnsafeSlice => {

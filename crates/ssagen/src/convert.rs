@@ -111,6 +111,7 @@ impl<'a> Builder<'a> {
                 let step = self.eval(step)[0];
                 offset = self.c.binary(op, offset, step);
             }
+            self.c.func.attrs.offsets_unchecked = true;
             return self.c.binary(Op::PtrAdd, base, offset);
         }
         let base = self.source_pointer(e).map(|pointer| self.hoist(pointer)[0]);

@@ -65,6 +65,7 @@ fn inline(c: &mut Cursor<'_>, call: Value, callee: &Function) -> Values {
     let homes: Vec<_> = Shape::in_memory(results).map(|ty| ty.map(|ty| (ty, temporary(c, ty)))).collect();
     let (done, mut returned) = c.join_block(&Shape::value_types(results));
 
+    c.func.attrs.offsets_unchecked |= callee.attrs.offsets_unchecked;
     let first_frame = c.func.frames.len() as u32;
     let rebase = |call: ir::Loc| ir::Loc { frame: first_frame + call.frame, ..call };
     c.func
