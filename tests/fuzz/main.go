@@ -26,6 +26,7 @@ var (
 	shrinkLimit = flag.Duration("shrink", 5*time.Minute, "how long to shrink each program that differs")
 	findings    = flag.String("out", "findings", "the `folder` for programs that differ")
 	onlyKernels = flag.Bool("kernels", false, "generate nothing but small loops over slices")
+	onlyObjects = flag.Bool("objects", false, "generate nothing but small programs that pass pointers around")
 	printOnly   = flag.Bool("print", false, "print the program for -seed, and do nothing else")
 )
 
@@ -54,6 +55,9 @@ func programFor(seed uint64) *outline.Node {
 	if *onlyKernels {
 		return generate.Kernels(seed)
 	}
+	if *onlyObjects {
+		return generate.Objects(seed)
+	}
 	return generate.Program(seed)
 }
 
@@ -71,7 +75,9 @@ func fuzz(ctx context.Context) (differing int, err error) {
 	}
 	defer os.RemoveAll(scratch)
 	// Without the scratch folder's name in it, gc's work is found in the build cache when seeds are run again.
-	c := &comparer{compiler{"go", "build", "-trimpath", "-ldflags=-w"}, compiler{subject, "build"}, scratch}
+	// It is quicker without optimization, which does not change what these programs print.
+	reference := compiler{"go", "build", "-trimpath", "-ldflags=-w", "-gcflags=-N -l -dwarf=false"}
+	c := &comparer{reference, compiler{subject, "build"}, scratch}
 	if *gcflags != "" {
 		c.subject = append(c.subject, "-gcflags="+*gcflags)
 	}
