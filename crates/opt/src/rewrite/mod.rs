@@ -121,8 +121,7 @@ impl Rewriter<'_> {
 
     /// Rewrites an instruction and appends it if it is needed. Returns the value that stands for it, if any does.
     fn place(&mut self, inst: Value) -> Option<Value> {
-        loop {
-            let Some(outcome) = self.apply_rules(inst) else { break };
+        while let Some(outcome) = self.apply_rules(inst) {
             self.func.explain(inst, |_| self.rule.to_owned());
             match outcome {
                 Outcome::Same(other) => return Some(other),
