@@ -13,6 +13,9 @@ use crate::{Builder, Val, one};
 const ENDS_PROGRAM: [&str; 5] =
     ["runtime.throw", "runtime.fatal", "internal/runtime/maps.fatal", "log.Fatal", "log.Fatalf"];
 
+/// An array of many more operands would be on the heap, which must not point into a frame.
+const MAX_LENT: u64 = 1024;
+
 fn ident(method: &MethodRef) -> Ident {
     Ident { name: method.name, pkg: method.pkg.map(|(path, name)| Pkg { path, name }) }
 }
@@ -75,7 +78,7 @@ impl<'a> Builder<'a> {
     /// Boxes in the frame the operands of a `fmt` call that are numbers or strings without methods. `fmt` can keep an
     /// operand only by calling its methods, or by following a pointer in it.
     fn lend_operands(&mut self, args: &'a [Expr]) {
-        let Some(ExprKind::SliceLit(_, operands)) = args.last().map(|last| &last.kind) else { return };
+        let Some(ExprKind::SliceLit(..=MAX_LENT, operands)) = args.last().map(|last| &last.kind) else { return };
         for (_, operand) in operands.iter().filter(|_| !self.c.func.attrs.unoptimized) {
             let ExprKind::Convert(value) = &operand.kind else { continue };
             let (ty, iface) = (self.ty(value.ty), self.ty(operand.ty));

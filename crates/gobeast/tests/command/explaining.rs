@@ -133,3 +133,16 @@ fn says_which_calls_of_a_benchmark_are_inlined() {
         "{text}"
     );
 }
+
+#[test]
+fn an_operand_of_fmt_is_in_the_frame_only_if_its_array_is() {
+    let many = "n, ".repeat(5000);
+    let source = format!(
+        "package main\n\nimport \"fmt\"\n\nvar n int\n\nfunc main() {{\n\tfmt.Print(n)\n\tfmt.Print({many})\n\tn++\n}}\n"
+    );
+    let dir = module(&[("main.go", &source)]);
+    let build = |flags: &[&str]| output(gobeast(dir.path()).args(["build", "-gcflags=-m"]).args(flags));
+    let shared = "int value escapes to heap unless it is from 0 to 255";
+    expect(&build(&[]), &[(8, "int value does not escape"), (9, shared)]);
+    expect(&build(&["-off=stack_alloc:main.main"]), &[(8, "int value escapes to heap")]);
+}

@@ -372,8 +372,11 @@ impl Flows<'_> {
         let roots: Vec<_> = on_heap.map(|object| object.contents).chain([HEAP]).collect();
         record(Sink::Heap, &self.graph.reaching(roots), &mut outliving);
 
-        outliving.retain(|&value| {
-            !matches!(func[value].op, Op::New { origin: Origin::Frame, .. } | Op::MakeClosure { frame: true, .. })
+        outliving.retain(|&value| match func[value].op {
+            // An operand that is lent to `fmt` goes where the array of operands goes.
+            Op::New { origin: Origin::Frame, ty } => func.attrs.heap_only && ty.basic().is_some(),
+            Op::MakeClosure { frame, .. } => !frame,
+            _ => true,
         });
         leaks.sort_unstable();
         (leaks, outliving)
