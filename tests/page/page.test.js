@@ -1,14 +1,10 @@
-// Opens ssa.html in Chromium and uses it. GOBEAST names the compiler, CHROMIUM the browser, and PICTURE a file for the
-// picture in docs/inspecting.md.
+// Opens ssa.html in Chromium and uses it. PICTURE names a file for the picture in docs/inspecting.md.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { test } from "node:test";
+import { dir, gobeast, visit } from "./browser.js";
 
 const SOURCE = `package main
 
@@ -31,26 +27,12 @@ func markup(s []int) (text string) {
 func main() { println(guarded(3), markup(nil)) }
 `;
 
-const gobeast = process.env.GOBEAST ?? fileURLToPath(new URL("../../target/debug/gobeast", import.meta.url));
-const dir = mkdtempSync(join(tmpdir(), "page"));
-writeFileSync(join(dir, "go.mod"), "module demo\n\ngo 1.27\n");
 writeFileSync(join(dir, "main.go"), SOURCE);
-const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-const browser = await chromium.launch({ executablePath });
-after(async () => {
-  await browser.close();
-  rmSync(dir, { recursive: true });
-});
 
 /** @param {string} func */
 async function open(func) {
-  const env = { ...process.env, GOSSAFUNC: func, GOWORK: "off", GOFLAGS: "-buildvcs=false" };
-  execFileSync(gobeast, ["build", "-o", "/dev/null"], { cwd: dir, env, stdio: "pipe" });
-  const page = await browser.newPage({ viewport: { width: 1280, height: 450 } });
-  const url = pathToFileURL(join(dir, "ssa.html")).href;
-  page.on("pageerror", assert.fail);
-  page.on("request", (request) => assert.equal(request.url(), url));
-  await page.goto(url);
+  gobeast(["build", "-o", "program"], { GOSSAFUNC: func });
+  const page = await visit("ssa.html", { viewport: { width: 1280, height: 450 } });
   /** @param {string} name */
   const column = (name) => page.locator("details", { has: page.locator("h2", { hasText: new RegExp(`^${name}`) }) }).first();
   // Reasons have invisible characters between their letters.

@@ -27,7 +27,7 @@ pub struct Summary {
     pub assembly_defs: Vec<AssemblyDef>,
 }
 
-/// The compiler flags that take effect when the program is linked.
+/// The compiler flags and the comments that take effect when the program is linked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Options {
     /// `-N`
@@ -50,6 +50,11 @@ pub struct Options {
     pub std: bool,
     /// How the names of the cover tool's counters begin. The linker keeps them in a section of their own.
     pub counter_prefix: Option<Name>,
+    /// The folder of `-json`.
+    pub log_dir: Option<Name>,
+    pub assertions: Vec<base::Assertion>,
+    /// The comments that would be directives but for a space.
+    pub disabled_directives: Vec<(base::Pos, Name)>,
 }
 
 /// A function that the package's assembly defines.

@@ -1,5 +1,6 @@
 //! What every stage shares: interned names, source positions, diagnostics and remarks.
 
+mod assertion;
 mod intern;
 pub mod listing;
 mod memo;
@@ -8,6 +9,7 @@ mod pos;
 mod remark;
 pub mod stamp;
 
+pub use assertion::{Assertion, Demand};
 pub use intern::{Interned, Interner};
 pub use memo::Memo;
 pub use name::Name;

@@ -15,6 +15,11 @@ impl Failure {
         Self(text)
     }
 
+    /// Adds a line that says what was being done.
+    pub(crate) fn during(self, work: impl Display) -> Self {
+        Self(format!("{self}gobeast: {work} has failed\n"))
+    }
+
     pub(crate) fn io(verb: &str, what: impl Display, error: impl Display) -> Self {
         Self::new(format!("cannot {verb} {what}: {error}"))
     }

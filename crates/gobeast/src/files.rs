@@ -21,6 +21,14 @@ pub(crate) fn read_json<T: DeserializeOwned>(path: &str) -> Result<T, Failure> {
     serde_json::from_slice(&read(path)?).map_err(|error| Failure::io("read", path, error))
 }
 
+pub(crate) fn scratch() -> Result<tempfile::TempDir, Failure> {
+    tempfile::tempdir().map_err(|error| Failure::io("make", "a temporary folder", error))
+}
+
+pub(crate) fn make_folder(path: &Path) -> Result<(), Failure> {
+    fs::create_dir_all(path).map_err(|error| Failure::io("make", path.display(), error))
+}
+
 /// The file appears whole or not at all.
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     let attempt = || {

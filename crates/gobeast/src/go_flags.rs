@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::ops::Range;
 
+use crate::failure::Failure;
 use crate::flags::Flag;
 
 /// The flags whose value may be the next argument, but for those of tests, where it never looks like a flag.
@@ -17,6 +18,25 @@ pub(crate) struct GoLine {
 
 impl GoLine {
     pub(crate) fn new(command: &str, args: &[OsString]) -> Self {
+        Self::parse(command, args, &[])
+    }
+
+    /// The line of a command of gobeast's own, which adds flags that take a value. Flags may follow the packages.
+    pub(crate) fn with_own_flags(args: &[OsString], valued: &[&str]) -> Result<Self, Failure> {
+        let line = Self::parse("test", args, valued);
+        match line.flags.last() {
+            Some((name, _, range))
+                if valued.contains(&&**name)
+                    && range.len() == 1
+                    && !args[range.start].as_encoded_bytes().contains(&b'=') =>
+            {
+                Err(Failure::new(format!("flag needs an argument: -{name}")))
+            }
+            _ => Ok(line),
+        }
+    }
+
+    fn parse(command: &str, args: &[OsString], also_valued: &[&str]) -> Self {
         let (mut flags, mut next) = (Vec::new(), 0);
         while let Some(arg) = args.get(next).filter(|&arg| arg != "-args" && arg != "--") {
             let (arg, start) = (arg.to_string_lossy(), next);
@@ -27,7 +47,7 @@ impl GoLine {
             };
             let (name, value) = match (text.split_once('='), args.get(next)) {
                 (Some((name, value)), _) => (name, value.to_owned()),
-                (None, Some(value)) if VALUED.split(' ').any(|name| name == text) => {
+                (None, Some(value)) if also_valued.contains(&text) || VALUED.split(' ').any(|name| name == text) => {
                     next += 1;
                     (text, value.to_string_lossy().into_owned())
                 }
@@ -40,6 +60,28 @@ impl GoLine {
 
     pub(crate) fn flags(&self) -> impl Iterator<Item = Flag<'_>> {
         self.flags.iter().map(|(name, value, _)| Flag { name, value })
+    }
+
+    pub(crate) fn last(&self, name: &str) -> Option<&str> {
+        self.flags().filter(|flag| flag.name == name).last().map(|flag| flag.value)
+    }
+
+    pub(crate) fn is_on(&self, name: &str) -> bool {
+        self.last(name).is_some_and(|value| Flag { name, value }.is_on())
+    }
+
+    /// The arguments that belong to no flag.
+    pub(crate) fn operands(&self) -> Vec<&OsString> {
+        self.without(&Vec::from_iter(self.flags().map(|flag| flag.name)))
+    }
+
+    /// The arguments of all flags but some.
+    pub(crate) fn only_flags(&self, dropped: &[&str]) -> Vec<&OsString> {
+        self.flags
+            .iter()
+            .filter(|flag| !dropped.contains(&&*flag.0))
+            .flat_map(|flag| &self.args[flag.2.clone()])
+            .collect()
     }
 
     /// The values of a flag in `GOFLAGS`, then on the line.

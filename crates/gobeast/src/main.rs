@@ -1,8 +1,10 @@
 //! The `gobeast` command. Users run it in place of `go`; the go command then runs it in place of each of its tools.
 
+mod bench;
 mod bisect;
 mod compile;
 mod crash;
+mod explain;
 mod failure;
 mod files;
 mod flags;
@@ -10,6 +12,7 @@ mod go_flags;
 mod importcfg;
 mod link;
 mod reports;
+mod subcommand;
 mod support;
 mod toolexec;
 mod wrapper;

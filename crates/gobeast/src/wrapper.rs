@@ -11,7 +11,7 @@ use syntax::GoVersion;
 use crate::failure::Failure;
 use crate::go_flags::GoLine;
 use crate::support::{self, GO_RELEASE};
-use crate::{bisect, compile, link, reports};
+use crate::{bench, bisect, compile, explain, link, reports, subcommand};
 
 pub(crate) const USAGE: &str = "\
 gobeast is an optimizing compiler for Go 1.27 on linux/amd64.
@@ -28,6 +28,8 @@ The commands are:
 \tinstall     compile and install packages
 \tvet         report likely mistakes in packages
 \tlist        list packages or modules
+\texplain     list what is left to optimize in your code, and why
+\tbench       compare your benchmarks under gc and gobeast
 \tbisect      find the optimization that makes a command fail
 \tversion     print the version of gobeast
 \thelp        print this text, or the go command's help for a command
@@ -52,8 +54,12 @@ pub(crate) fn run(command: &OsStr, args: &[OsString]) -> Result<(), Failure> {
         "version" | "-version" | "--version" => {
             println!("gobeast version {} go1.27 linux/amd64", env!("CARGO_PKG_VERSION"))
         }
+        "help" if args == ["explain"] => print!("{}", explain::USAGE),
+        "help" if args == ["bench"] => print!("{}", bench::USAGE),
         "help" if !args.is_empty() => return Err(exec(go_command()?.arg("help").args(args))),
         "help" | "-h" | "-help" | "--help" => print!("{USAGE}"),
+        "explain" => std::process::exit(explain::run(args)?),
+        "bench" => bench::run(args)?,
         "bisect" => bisect::run(args)?,
         command if BUILD_COMMANDS.contains(&command) => build(command, &GoLine::new(command, args))?,
         command => {
@@ -89,7 +95,7 @@ fn build(command: &str, line: &GoLine) -> Result<(), Failure> {
     link::modes::Modes::read()?;
 
     let (mut go, toolexec) = (go_command()?, toolexec_flag()?);
-    if !reports::needs_supervision(command, line) {
+    if !reports::needs_supervision(command, line, &go) {
         if matches!(command, "run" | "test") {
             reports::forbid_replay(line, &mut go);
         }
@@ -97,10 +103,9 @@ fn build(command: &str, line: &GoLine) -> Result<(), Failure> {
             go.arg(command).args(line.directory()).arg(toolexec).args(line.without(&["C", "beast", "off", "stack"])),
         ));
     }
-    let start = |subcommand: &str| {
-        let mut copy = Command::new(go.get_program());
-        copy.envs(go.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        copy.arg(subcommand).args((subcommand != "env").then_some(&toolexec));
+    let start = |name: &str| {
+        let mut copy = subcommand::like(&go);
+        copy.arg(name).args((name != "env").then_some(&toolexec));
         copy
     };
     std::process::exit(reports::supervise(command, line, &start)?)
@@ -129,7 +134,7 @@ fn toolexec_flag() -> Result<OsString, Failure> {
 }
 
 /// A go command that runs a supported release. It announces the download, if it has to fetch one.
-fn go_command() -> Result<Command, Failure> {
+pub(crate) fn go_command() -> Result<Command, Failure> {
     let mut probe = Command::new("go");
     probe.arg("version").current_dir("/").env("GOTOOLCHAIN", "local").env("GOWORK", "off").env_remove("GOFLAGS");
     let advice = "install Go 1.21 or later from https://go.dev/dl/";

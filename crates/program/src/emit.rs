@@ -128,7 +128,7 @@ impl Emitted {
             if let Some(depth) = reserve.filter(|_| program.options.beast && !compiled.symbol.flags.nosplit) {
                 codegen::claim_depth::<amd64::Amd64>(&mut compiled.symbol, depth);
             }
-            binary.insert(frames[0].func, frames[1..].iter().map(|frame| frame.func).collect());
+            binary.insert(frames[0].func, frames);
             symbols.push(compiled.symbol);
             symbols.extend(compiled.extra);
         }
@@ -158,6 +158,7 @@ pub(crate) fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String
     escape::economize(program, node, &mut func, escaping);
     program.remark_allocations(node, &func, escaping);
     program.remark_final_calls(node, &func);
+    program.survey_calls(&func, escaping);
     // Inlined code has brought checks of its own.
     program.drop_bounds_checks(&mut func);
     if program.options.amd64_level >= ssagen::FMA_LEVEL {
@@ -173,6 +174,7 @@ pub(crate) fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String
     });
     program.run_passes(opt::FINISH, &mut func, program);
     program.remark_loops(&func);
+    program.survey_finished(&func, program.optimized(node));
     program.report_bounds_checks(&mut func, program.optimized(node));
 
     let compiled = generate(program, &func)?;

@@ -4,6 +4,7 @@
 //! 2. [`inline`] optimizes them, callees first.
 //! 3. [`escape`] decides which allocations outlive their frame, callees first.
 //! 4. [`emit`] starts from the roots again, and makes the code and data that are still referred to.
+//! 5. [`survey`] looks at the result, if `gobeast explain` or an assertion asks about it.
 //!
 //! Each step works on many functions in parallel, and sees only what earlier steps or waves have finished, so the
 //! output does not depend on timing. Each takes what it can from earlier links, through [`reuse`].
@@ -21,6 +22,7 @@ mod reach;
 mod reuse;
 mod settings;
 mod stacks;
+mod survey;
 mod switches;
 
 use std::sync::{Mutex, OnceLock};
@@ -35,6 +37,7 @@ pub use crate::blame::current_work;
 use crate::body::Body;
 pub use crate::inspect::{Miss, Reports};
 pub use crate::settings::{Settings, flag_name, optional_passes};
+pub use crate::survey::SurveyRequest;
 pub use crate::switches::{Place, Switches, site_hash};
 
 /// Links share cached work only if these serialize alike.
@@ -54,6 +57,8 @@ pub struct Options {
     /// `-off`. What it changes is in the key of each function.
     #[serde(skip)]
     pub switches: Switches,
+    #[serde(skip)]
+    pub survey: Option<SurveyRequest>,
 }
 
 pub struct Output {
@@ -75,7 +80,7 @@ pub fn compile(
         let (symbols, binary) = emit::run(&mut program, roots, foreseen)?;
         if program.answers_hold() {
             program.is_whole = false;
-            return Ok(Output { symbols, reports: inspect::finish(&mut program, &binary) });
+            return Ok(Output { symbols, reports: inspect::finish(&mut program, &binary, &[]) });
         }
         // Code that only a table or lowering names has been found too late, and must be there from the start.
         foreseen = Vec::from_iter(program.reached.into_iter().filter(|&sym| sym.origin() == sym));
@@ -93,7 +98,7 @@ pub fn inspect(
 ) -> Result<Reports, String> {
     let mut program = Program::new(world, named, options, cache)?;
     program.reporting.retain(|path| reported.contains(path));
-    Ok(inspect::finish(&mut program, &inspect::Binary::default()))
+    Ok(inspect::finish(&mut program, &inspect::Binary::default(), reported))
 }
 
 struct Program<'a> {
@@ -122,6 +127,7 @@ struct Program<'a> {
     /// What `GOSSAFUNC` names.
     watched: Option<Result<inspect::Watched, Miss>>,
     log: inspect::SharedLog,
+    survey: survey::Survey,
 }
 
 /// A function on its way through the steps.
@@ -174,7 +180,7 @@ impl<'a> Program<'a> {
         let (mut settings, mut reporting) = (HashMap::default(), HashSet::default());
         for world::Package { info, options, .. } in world.packages() {
             let given = Settings::parse(&options.debug)?;
-            if options.explain > 0 || options.print_assembly || given.asks_for_reports() {
+            if options.explain > 0 || options.log_dir.is_some() || options.print_assembly || given.asks_for_reports() {
                 reporting.insert(info.path);
             }
             settings.extend((!options.debug.is_empty()).then_some((info.path, given)));
@@ -196,6 +202,7 @@ impl<'a> Program<'a> {
             reporting,
             watched: options.ssa_func.as_ref().map(|name| inspect::find(world, name, named)),
             log: inspect::SharedLog::default(),
+            survey: survey::Survey::default(),
         })
     }
 

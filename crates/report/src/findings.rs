@@ -7,7 +7,7 @@ use base::{Name, PathStep, Remark, RemarkKind};
 
 const ALONE: &str = "not in the binary, compiled alone";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Findings {
     pub package: Name,
     pub remarks: BTreeSet<Remark>,
@@ -19,6 +19,23 @@ pub struct Findings {
 }
 
 impl Findings {
+    pub fn is_empty(&self) -> bool {
+        self.remarks.is_empty() && self.alone.is_empty() && self.notes.is_empty() && self.listings.is_empty()
+    }
+
+    /// Drops what only `-json` has asked for, given the level of `-m` and whether `-d` asks for bounds checks.
+    pub fn narrow(&mut self, level: u8, has_checks: bool) {
+        let is_wanted = |remark: &Remark| has_checks || !matches!(remark.kind, RemarkKind::BoundsCheck { .. });
+        for remarks in [&mut self.remarks, &mut self.alone] {
+            *remarks = std::mem::take(remarks)
+                .into_iter()
+                .filter(is_wanted)
+                .filter_map(|remark| at_level(remark, level))
+                .collect();
+        }
+        self.notes.retain(|_| level > 0 || has_checks);
+    }
+
     /// `shorten` gives the path by which the user knows a file.
     pub fn text(&self, shorten: &mut dyn FnMut(Name) -> String) -> String {
         let mut text = lines(&Vec::from_iter(&self.remarks), shorten);
@@ -34,6 +51,21 @@ impl Findings {
         }
         text
     }
+}
+
+/// What is left of a remark of `-m=2` at a lower level. The remarks of `-d` stay as they are.
+fn at_level(mut remark: Remark, level: u8) -> Option<Remark> {
+    match &mut remark.kind {
+        RemarkKind::BoundsCheck { .. } | RemarkKind::Time { .. } => {}
+        RemarkKind::Reason { text } if !text.starts_with("loop ") => {}
+        _ if level == 0 => return None,
+        _ if level > 1 => {}
+        RemarkKind::CannotInline { .. } | RemarkKind::NotInlined { .. } | RemarkKind::Indirect { .. } => return None,
+        RemarkKind::CanInline { cost, .. } => *cost = None,
+        RemarkKind::Escapes { path, .. } | RemarkKind::LeakingParam { path, .. } => path.clear(),
+        _ => {}
+    }
+    Some(remark)
 }
 
 /// Where something is said to escape, and what.
@@ -67,7 +99,7 @@ fn lines(remarks: &[&Remark], shorten: &mut dyn FnMut(Name) -> String) -> String
 }
 
 /// In gc's words where gc has them, since scripts look for those.
-fn message(kind: &RemarkKind) -> String {
+pub(crate) fn message(kind: &RemarkKind) -> String {
     match kind {
         RemarkKind::CanInline { func, cost: None } => format!("can inline {func}"),
         RemarkKind::CanInline { func, cost: Some(cost) } => format!("can inline {func} with cost {cost}"),

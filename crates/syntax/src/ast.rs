@@ -36,6 +36,10 @@ pub struct File {
     pub linknames: Vec<Linkname>,
     /// The `//go:cgo_*` directives, except `cgo_unsafe_args`, which belongs to a function.
     pub cgo_pragmas: Vec<Pragma>,
+    /// Each `//gobeast:` comment, or what is wrong with it.
+    pub assertions: Vec<Result<base::Assertion, Diagnostic>>,
+    /// The comments that would be directives but for a space, each without it.
+    pub disabled_directives: Vec<(Pos, Name)>,
     /// Errors that leave the tree fit to be checked. The type checker reports them with its own.
     pub flaws: Vec<Diagnostic>,
 }

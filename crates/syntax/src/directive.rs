@@ -74,6 +74,15 @@ pub(crate) fn unquote(arg: &str) -> String {
     if arg.starts_with(['"', '`']) { String::from_utf8_lossy(&literal::string_value(arg)).into() } else { arg.into() }
 }
 
+/// Whether only a leading space keeps a comment from being a directive for a function or a loop.
+pub(crate) fn is_disabled(comment: &str) -> bool {
+    let text = comment.trim();
+    text.strip_prefix("go:").is_some_and(applies_to_function)
+        || text
+            .strip_prefix("gobeast:")
+            .is_some_and(|verb| base::Demand::ALL.iter().any(|demand| demand.verb() == verb))
+}
+
 /// Whether the directive means something only before a function declaration.
 pub(crate) fn applies_to_function(verb: &str) -> bool {
     matches!(

@@ -15,15 +15,18 @@ pub(crate) struct Scanned {
     /// Ends with [`Kind::Eof`].
     pub(crate) tokens: Vec<Token>,
     pub(crate) directives: Vec<Directive>,
+    /// The `//gobeast:` comments.
+    pub(crate) demands: Vec<Directive>,
+    pub(crate) disabled_directives: Vec<(Pos, Name)>,
     /// With their offsets in the source.
     pub(crate) errors: Vec<(u32, Diagnostic)>,
 }
 
-/// A `//go:` comment.
+/// A `//go:` or `//gobeast:` comment.
 #[derive(Clone, Copy)]
 pub(crate) struct Directive {
     pub(crate) pos: Pos,
-    /// What follows `//go:`.
+    /// What follows the colon.
     pub(crate) text: &'static str,
     pub(crate) next_token: usize,
     pub(crate) alone_on_line: bool,
@@ -76,7 +79,15 @@ pub(crate) fn scan(path: &str, bytes: &'static [u8], file_table: &mut Vec<FileNa
         words,
         no_name,
         wants_semi: false,
-        out: Scanned { file, source, tokens, directives: Vec::new(), errors: Vec::new() },
+        out: Scanned {
+            file,
+            source,
+            tokens,
+            directives: Vec::new(),
+            demands: Vec::new(),
+            disabled_directives: Vec::new(),
+            errors: Vec::new(),
+        },
     };
     scanner.run();
     Ok(scanner.out)
@@ -298,10 +309,15 @@ impl Scanner<'_> {
         self.offset = source[start..].find('\n').map_or(source.len(), |len| start + len);
         let text = &source[start + 2..self.offset];
         let text = text.strip_suffix('\r').unwrap_or(text);
-        if let Some(text) = text.strip_prefix("go:") {
+        let is_demand = text.starts_with("gobeast:");
+        if let Some(text) = text.strip_prefix(if is_demand { "gobeast:" } else { "go:" }) {
             let alone_on_line = source[self.line_start..start].trim_start_matches([' ', '\t', '\r', BOM]).is_empty();
             let next_token = self.out.tokens.len();
-            self.out.directives.push(Directive { pos: self.pos(start + 2), text, next_token, alone_on_line });
+            let directive = Directive { pos: self.pos(start + 2), text, next_token, alone_on_line };
+            if is_demand { &mut self.out.demands } else { &mut self.out.directives }.push(directive);
+        } else if directive::is_disabled(text) {
+            let pos = self.pos(start);
+            self.out.disabled_directives.push((pos, text.trim().into()));
         } else if let Some(text) = text.strip_prefix("line ").filter(|_| start == self.line_start) {
             self.line_directive(text, start, self.line + 1, 1);
         }

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use archive::{Contents, Loader, Summary};
-use base::{Diagnostic, HashMap, Name};
+use base::{Assertion, Diagnostic, HashMap, Name, Pos};
 use serde::Deserialize;
 
 use self::options::Options;
@@ -70,6 +70,12 @@ pub(crate) fn run(args: &[String]) -> Result<(), Failure> {
         let files = Vec::from_iter(real.into_iter().zip(&config.files).map(lasts));
         options.stored.source_files = if files == config.files { Vec::new() } else { files };
     }
+    options.stored.disabled_directives =
+        source.files.iter().flat_map(|file| &file.disabled_directives).copied().collect();
+    // The cover tool puts statements between a comment and its loop.
+    if coverage.is_none() {
+        options.stored.assertions = assertions(&source, &options.path).map_err(|errors| report(&source, errors))?;
+    }
     let output = treegen::generate(&source, &checked, config).map_err(|error| report(&source, vec![error]))?;
 
     if let Some(path) = options.asmhdr {
@@ -88,6 +94,25 @@ pub(crate) fn run(args: &[String]) -> Result<(), Failure> {
     std::mem::forget((output.funcs, output.vars, checked));
     std::mem::forget(source);
     Ok(())
+}
+
+/// Those of other people's modules are left out: they must not fail a build that cannot change them.
+fn assertions(source: &syntax::Package, package: &str) -> Result<Vec<Assertion>, Vec<Diagnostic>> {
+    let downloads = std::env::var_os("GOMODCACHE").filter(|dir| !dir.is_empty());
+    let vendored = Path::new("vendor").join(package);
+    let is_own = |pos: Pos| {
+        let path = Path::new(source.file_table[pos.file as usize].path.as_str());
+        !downloads.as_ref().is_some_and(|dir| path.starts_with(dir))
+            && !path.parent().is_some_and(|dir| dir.ends_with(&vendored))
+    };
+    let (mut found, mut errors) = (Vec::new(), Vec::new());
+    for comment in source.files.iter().flat_map(|file| &file.assertions) {
+        match comment {
+            Ok(assertion) => found.extend(is_own(assertion.pos).then_some(*assertion)),
+            Err(error) => errors.extend(is_own(error.pos).then(|| error.clone())),
+        }
+    }
+    if errors.is_empty() { Ok(found) } else { Err(errors) }
 }
 
 fn importer(config: &ImportConfig) -> impl FnMut(&str) -> Result<&'static types::Package, String> {

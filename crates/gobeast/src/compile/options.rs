@@ -7,7 +7,7 @@ use crate::failure::Failure;
 use crate::reports::Request;
 use crate::{flags, support};
 
-const VALUED: &str = "D I asmhdr buildid c coveragecfg d embedcfg goversion importcfg installsuffix lang o p \
+const VALUED: &str = "D I asmhdr buildid c coveragecfg d embedcfg goversion importcfg installsuffix json lang o p \
                       pgoprofile spectre symabis trimpath";
 
 /// These change nothing that a program can observe, or ask for what is done anyway.
@@ -75,6 +75,7 @@ impl<'a> Options<'a> {
                 "N" => options.stored.no_optimize = flag.is_on(),
                 "l" => inline_level = flag.count(inline_level),
                 "m" => options.stored.explain = flag.count(options.stored.explain),
+                "json" => options.stored.log_dir = Some(log_dir(value)?),
                 "S" => options.stored.print_assembly = flag.is_on(),
                 "B" => options.stored.no_bounds_checks = flag.is_on(),
                 "d" => options.stored.debug.extend(value.split(',').map(str::to_owned)),
@@ -88,7 +89,10 @@ impl<'a> Options<'a> {
             return Err(Failure::verbatim(program::Settings::help()));
         }
         let settings = program::Settings::parse(&options.stored.debug).map_err(Failure::new)?;
-        options.is_reported = settings.asks_for_reports() || options.stored.explain > 0 || Request::is_visible();
+        options.is_reported = settings.asks_for_reports()
+            || options.stored.explain > 0
+            || options.stored.log_dir.is_some()
+            || Request::is_visible();
         // As in gc, a second -l turns inlining back on.
         options.stored.no_inline = inline_level == 1;
         if options.output.is_empty() || files.is_empty() {
@@ -120,4 +124,14 @@ fn language(text: &str) -> Result<GoVersion, Failure> {
     let version = GoVersion::parse(text).filter(|&version| version <= GoVersion::LATEST);
     version
         .ok_or_else(|| Failure::new(format!("invalid value {text:?} for -lang: the latest is {}", GoVersion::LATEST)))
+}
+
+/// Takes `0,DIR`, where 0 is the version of the format.
+fn log_dir(value: &str) -> Result<Name, Failure> {
+    let wanted = "want -json=0,DIR, where DIR starts with / or file://";
+    let dir = value.strip_prefix("0,").and_then(|dir| match dir.strip_prefix("file://") {
+        Some(url) => percent_encoding::percent_decode_str(url).decode_utf8().ok().map(|dir| Name::new(&dir)),
+        None => dir.starts_with('/').then(|| Name::new(dir)),
+    });
+    dir.ok_or_else(|| Failure::new(format!("invalid value {value:?} for -json: {wanted}")))
 }

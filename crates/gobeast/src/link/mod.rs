@@ -77,7 +77,8 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
     let cache = store.as_ref().map(|store| store.cache);
     let program::Output { symbols, reports } = program::compile(world, &roots::roots(world, dwarf), &options, cache)
         .map_err(|message| Failure::verbatim(format!("{}\n", message.trim_end())))?;
-    reports::deliver(world, reports, request.as_ref(), true)?;
+    // After a broken assertion the next link is much the same.
+    reports::deliver(world, reports, request.as_ref(), true).inspect_err(|_| store.iter().for_each(Store::save))?;
 
     let near_output = Path::new(output.value).parent().unwrap_or(Path::new(""));
     let dir =
@@ -138,6 +139,7 @@ fn prepare(
         stack,
         ssa_func: request.map(Request::name),
         switches: reports::switches()?,
+        survey: crate::explain::mailbox::request()?,
     };
     let store = Store::open(world, Salt::new(world, &(fingerprint(is_setting), &options)))?;
     let threads = rayon::ThreadPoolBuilder::new().stack_size(syntax::STACK_BYTES).use_current_thread();

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::Command;
 
 use base::Name;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 use super::Request;
 use crate::failure::Failure;
 use crate::go_flags::GoLine;
-use crate::link;
+use crate::{link, subcommand};
 
 /// The flags of a build that `go list` lacks, or that would make it repeat work or output.
 const BUILD_ONLY: [&str; 10] = ["C", "a", "beast", "stack", "json", "o", "off", "v", "work", "x"];
@@ -27,6 +27,33 @@ struct Listed {
     dep_only: bool,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Sources {
+    name: String,
+    standard: bool,
+    dir: PathBuf,
+    go_files: Vec<String>,
+    cgo_files: Vec<String>,
+}
+
+/// Whether the build names a library that may have an assertion. Most have none, and are spared the cost of [`report`].
+pub(super) fn have_assertions(line: &GoLine, go: &Command) -> bool {
+    // Only programs are worth keeping.
+    if line.last("o").is_some() {
+        return false;
+    }
+    let mut list = subcommand::like(go);
+    list.arg("list").args(line.directory()).args(["-e", "-find", "-json=Name,Standard,Dir,GoFiles,CgoFiles"]);
+    // If this fails, so will the build, which says why.
+    let packages = subcommand::json::<Sources>(list.args(line.without(&BUILD_ONLY))).unwrap_or_default();
+    packages.iter().filter(|package| package.name != "main" && !package.standard).any(|package| {
+        let asserts =
+            |name| std::fs::read_to_string(package.dir.join(name)).is_ok_and(|text| text.contains("//gobeast:"));
+        package.go_files.iter().chain(&package.cgo_files).any(asserts)
+    })
+}
+
 pub(super) fn report(line: &GoLine, go: &dyn Fn(&str) -> Command, request: Option<&Request>) -> Result<(), Failure> {
     let args = line.without(&BUILD_ONLY);
     // Only programs can be installed by version.
@@ -37,7 +64,7 @@ pub(super) fn report(line: &GoLine, go: &dyn Fn(&str) -> Command, request: Optio
         return Ok(());
     }
     let list = |args: &[&OsString]| {
-        run_json::<Listed>(
+        subcommand::json::<Listed>(
             go("list").args(["-export", "-deps", "-json=ImportPath,Name,Export,Deps,DepOnly"]).args(args),
         )
     };
@@ -59,7 +86,9 @@ pub(super) fn report(line: &GoLine, go: &dyn Fn(&str) -> Command, request: Optio
     let chosen = runtime.iter().chain(packages.iter().filter(|package| needed.contains(&package.import_path)));
     let archives = BTreeMap::from_iter(chosen.map(|package| (&package.import_path, &*package.export)));
 
-    for settings in run_json::<BTreeMap<String, String>>(go("env").args(["-json", "GOAMD64", "GOCACHE", "GOROOT"]))? {
+    for settings in
+        subcommand::json::<BTreeMap<String, String>>(go("env").args(["-json", "GOAMD64", "GOCACHE", "GOROOT"]))?
+    {
         // SAFETY: no other thread runs yet.
         settings.iter().for_each(|(name, value)| unsafe { std::env::set_var(name, value) });
     }
@@ -68,13 +97,4 @@ pub(super) fn report(line: &GoLine, go: &dyn Fn(&str) -> Command, request: Optio
     let reported =
         Vec::from_iter(needed.into_iter().filter(|path| !linked.contains(path.as_str())).map(|path| Name::new(path)));
     crate::on_large_stack(|| link::inspect(&archives, &named, &reported, request))
-}
-
-fn run_json<T: DeserializeOwned>(go: &mut Command) -> Result<Vec<T>, Failure> {
-    let output = go.output().map_err(|error| Failure::io("run", "go", error))?;
-    if !output.status.success() {
-        return Err(Failure::verbatim(String::from_utf8_lossy(&output.stderr).into_owned()));
-    }
-    let values = serde_json::Deserializer::from_slice(&output.stdout).into_iter().collect::<Result<_, _>>();
-    values.map_err(|error| Failure::io("read", "the go command's answer", error))
 }

@@ -10,6 +10,7 @@ mod ssa;
 
 use std::fs::OpenOptions;
 use std::io::Write;
+use std::path::Path;
 use std::process::Command;
 use std::time::SystemTime;
 use std::{env, process};
@@ -17,10 +18,12 @@ use std::{env, process};
 use program::{Reports, Switches};
 use world::World;
 
-use self::paths::Paths;
+pub(crate) use self::paths::Paths;
 pub(crate) use self::ssa::Request;
+use crate::explain::mailbox;
 use crate::failure::Failure;
 use crate::go_flags::GoLine;
+use crate::{files, support};
 
 /// The rules of `-off`.
 pub(crate) const OFF: &str = "GOBEAST_OFF";
@@ -29,7 +32,7 @@ pub(crate) const SITES: &str = "GOBEAST_SITES";
 /// Any new value makes the go command link again.
 const RELINK: &str = "GOBEAST_RELINK";
 /// These call for a new link, which can still use the code that earlier links have cached.
-pub(crate) const VARIABLES: [&str; 4] = [OFF, SITES, RELINK, ssa::MAILBOX];
+pub(crate) const VARIABLES: [&str; 5] = [OFF, SITES, RELINK, ssa::MAILBOX, mailbox::VARIABLE];
 
 /// Added to the link's key. The go command cannot write `ssa.html` again from its cache, so the link must always run.
 pub(crate) fn link_key() -> String {
@@ -46,17 +49,19 @@ pub(crate) fn forbid_replay(line: &GoLine, go: &mut Command) {
 }
 
 fn asks_for_text(line: &GoLine) -> bool {
-    line.compiler_args()
-        .iter()
-        .flatten()
-        .any(|arg| ["-m", "-S", "-d"].contains(&arg.split('=').next().unwrap_or_default()))
+    has_compiler_flag(line, &["-m", "-S", "-d", "-json"])
+}
+
+fn has_compiler_flag(line: &GoLine, names: &[&str]) -> bool {
+    line.compiler_args().iter().flatten().any(|arg| names.contains(&arg.split('=').next().unwrap_or_default()))
 }
 
 pub(crate) fn switches() -> Result<Switches, Failure> {
     Switches::parse(&env::var(OFF).unwrap_or_default()).map_err(Failure::new)
 }
 
-/// Prints the findings, and writes the page or passes it on. `is_link` says that the go command heads the output.
+/// Prints the findings, and writes the page or passes it on. Fails if an assertion is broken.
+/// `is_link` says that the go command heads the output.
 pub(crate) fn deliver(
     world: &World,
     mut reports: Reports,
@@ -72,22 +77,41 @@ pub(crate) fn deliver(
         // A reader such as `head` may have gone.
         let _ = std::io::stderr().write_all((header + &text).as_bytes());
     }
+    for (dir, findings) in &reports.logs {
+        let release = env::var("GOVERSION").unwrap_or_else(|_| support::GO_RELEASE.into());
+        for (name, text) in findings.log_files(&release, &|file| paths.real(file).display().to_string()) {
+            let path = Path::new(dir.as_str()).join(name);
+            path.parent().into_iter().try_for_each(files::make_folder)?;
+            files::write(&path, text.as_bytes())?;
+        }
+    }
     if let Some(path) = env::var_os(SITES) {
         let line = |(name, is_standard): &(base::Name, bool)| format!("{} {name}\n", u8::from(*is_standard));
         let text: String = reports.functions.iter().map(line).collect();
         let written = OpenOptions::new().append(true).open(&path).and_then(|mut file| file.write_all(text.as_bytes()));
         written.map_err(|error| Failure::io("write", path.display(), error))?;
     }
-    request.zip(reports.page).map_or(Ok(()), |(request, page)| request.answer(page, &paths))
+    let surveyed = reports.survey.iter_mut().flat_map(|survey| &mut survey.findings);
+    paths::abbreviate_goroot(surveyed.chain(&mut reports.broken));
+    reports.survey.iter().try_for_each(mailbox::answer)?;
+    request.zip(reports.page).map_or(Ok(()), |(request, page)| request.answer(page, &paths))?;
+    let mut errors = String::new();
+    for mut broken in reports.broken {
+        paths.shorten_finding(&mut broken);
+        errors += &format!("{}: {}\n{}", broken.place, broken.what, broken.details(false));
+    }
+    if errors.is_empty() { Ok(()) } else { Err(Failure::verbatim(errors)) }
 }
 
 /// Whether the go command alone would leave out something that the user has asked for.
-pub(crate) fn needs_supervision(command: &str, line: &GoLine) -> bool {
+pub(crate) fn needs_supervision(command: &str, line: &GoLine, go: &Command) -> bool {
     let is_dry_run = line.flags().any(|flag| flag.name == "n" && flag.is_on());
     let wants_page = Request::is_visible();
     match command {
         _ if is_dry_run => false,
-        "build" | "install" => wants_page || asks_for_text(line),
+        "build" | "install" => {
+            wants_page || asks_for_text(line) || mailbox::folder().is_some() || libraries::have_assertions(line, go)
+        }
         _ => command == "test" && wants_page,
     }
 }
@@ -106,7 +130,9 @@ pub(crate) fn supervise(command: &str, line: &GoLine, go: &dyn Fn(&str) -> Comma
         request.iter().for_each(|request| request.pass_on(&mut go, hides_variable));
         go
     };
+    // The go command can print a link's output again, but cannot write the files of `-json` again.
     let status = go(command)
+        .envs(has_compiler_flag(line, &["-json"]).then(|| (RELINK, unique())))
         .args(line.without(&["C", "beast", "off", "stack"]))
         .status()
         .map_err(|error| Failure::io("run", "go", error))?;

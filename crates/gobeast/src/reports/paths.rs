@@ -6,7 +6,7 @@ use std::{env, fs};
 use base::{HashMap, Name};
 use world::World;
 
-pub(super) struct Paths {
+pub(crate) struct Paths {
     here: PathBuf,
     /// Where the files are whose recorded names `-trimpath` has changed.
     untrimmed: HashMap<Name, Name>,
@@ -15,16 +15,19 @@ pub(super) struct Paths {
 
 impl Paths {
     pub(super) fn new(world: &World) -> Self {
+        let pairs = world.packages().iter().flat_map(|package| package.files.iter().zip(&package.options.source_files));
+        Self { untrimmed: pairs.map(|(&recorded, &real)| (recorded, real)).collect(), ..Self::here() }
+    }
+
+    pub(crate) fn here() -> Self {
         let physical = env::current_dir().unwrap_or_default();
         // The go command goes by the shell's name for the directory.
         let logical =
             env::var_os("PWD").map(PathBuf::from).filter(|dir| dir.canonicalize().is_ok_and(|dir| dir == physical));
-        let pairs = world.packages().iter().flat_map(|package| package.files.iter().zip(&package.options.source_files));
-        let untrimmed = pairs.map(|(&recorded, &real)| (recorded, real)).collect();
-        Self { here: logical.unwrap_or(physical), untrimmed, shortened: HashMap::default() }
+        Self { here: logical.unwrap_or(physical), untrimmed: HashMap::default(), shortened: HashMap::default() }
     }
 
-    fn real(&self, file: Name) -> &'static Path {
+    pub(super) fn real(&self, file: Name) -> &'static Path {
         Path::new(self.untrimmed.get(&file).unwrap_or(&file).as_str())
     }
 
@@ -33,9 +36,25 @@ impl Paths {
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
-    pub(super) fn shorten(&mut self, file: Name) -> String {
+    pub(crate) fn shorten_finding(&mut self, finding: &mut explain::Finding) {
+        for place in finding.causes.iter_mut().map(|cause| &mut cause.place).chain([&mut finding.place]) {
+            place.file = self.shorten(place.file.as_str().into());
+        }
+    }
+
+    pub(crate) fn shorten(&mut self, file: Name) -> String {
         let real = self.real(file);
         self.shortened.entry(file).or_insert_with(|| shorten(real, &self.here).display().to_string()).clone()
+    }
+}
+
+/// Chains of causes often lead into the standard library, whose folder has a long name that differs between machines.
+pub(super) fn abbreviate_goroot<'a>(findings: impl Iterator<Item = &'a mut explain::Finding>) {
+    let Some(goroot) = env::var_os("GOROOT").filter(|dir| !dir.is_empty()) else { return };
+    for cause in findings.flat_map(|finding| &mut finding.causes) {
+        if let Ok(rest) = Path::new(&cause.place.file).strip_prefix(&goroot) {
+            cause.place.file = format!("$GOROOT/{}", rest.display());
+        }
     }
 }
 

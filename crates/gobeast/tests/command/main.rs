@@ -1,6 +1,9 @@
 //! The command line, and gobeast's place among the go command's tools.
 
+mod assertions;
+mod bench;
 mod cache;
+mod explain;
 mod explaining;
 mod features;
 mod inspecting;

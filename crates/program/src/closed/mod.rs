@@ -27,7 +27,7 @@ const MAX_TARGETS: usize = 4;
 /// The functions that a call can reach, or why it must stay indirect.
 type Targets = Result<Vec<Sym>, &'static str>;
 
-const NO_TARGET: &str = "the program makes no value that it could call";
+pub(crate) const NO_TARGET: &str = "the program makes no value that it could call";
 const RETAGGED: &str = "its type spells out a struct, so a conversion may have changed that type";
 
 #[derive(Default)]

@@ -27,7 +27,7 @@ impl Program<'_> {
     /// What the source calls the instruction's object. None for the frame's own bookkeeping.
     fn allocation_name(&self, func: &Function, inst: Value) -> Option<String> {
         use Helper::*;
-        let home = self.package_of(func.sym())?.info.path;
+        let home = self.home(func);
         let spell = |ty: types::Type| ty.spell(Style::Source(home));
         Some(match func[inst].op {
             Op::New { ty, origin: Origin::Variable(name) } if name.is_empty() => format!("temporary {}", spell(ty)),
@@ -83,7 +83,9 @@ impl Program<'_> {
             return;
         }
         let mut tracer = escape::Tracer::new(self, optimized);
-        escape::remark_params(self, node, &mut tracer);
+        if !self.is_surveyed(func.sym()) {
+            escape::remark_params(self, node, &mut tracer);
+        }
         let mut allocating = HashSet::default();
         for block in ir::Cfg::new(func).order {
             for (at, &inst) in func[block].insts.iter().enumerate() {

@@ -2,7 +2,7 @@
 //!
 //! This happens once the binary is finished, so asking for a report never changes it.
 
-use base::HashSet;
+use base::{HashSet, Name};
 use ir::{Sym, SymKind};
 use rayon::prelude::*;
 use tree::DeclName;
@@ -11,23 +11,7 @@ use super::{Binary, is_discarded};
 use crate::{Program, emit};
 
 pub(super) fn compile(program: &mut Program<'_>, binary: &Binary) {
-    let world = program.world;
-    let (mut roots, mut generic) = (Vec::new(), Vec::new());
-    for package in world.packages().iter().filter(|package| program.reporting.contains(&package.info.path)) {
-        // Every package has an `init`, which is empty unless it is listed.
-        let has_code = |&name: &&str| name != "init" || package.info.init_funcs.contains(&name.into());
-        for decl in package
-            .archive
-            .defined_funcs()
-            .filter(has_code)
-            .map(|name| DeclName { pkg: package.info.path, name: name.into() })
-        {
-            match world.func_unit(decl).params.is_empty() {
-                true => roots.push(world.func(decl, &[])),
-                false => generic.push(decl),
-            }
-        }
-    }
+    let (mut roots, generic) = declared_funcs(program.world, &program.reporting);
     if let Some(Ok(watched)) = &program.watched {
         roots.extend(watched.symbols(program));
     }
@@ -58,6 +42,27 @@ pub(super) fn compile(program: &mut Program<'_>, binary: &Binary) {
             .notes
             .push((decl.pkg, format!("{} is generic and has no instance, so it has no code", decl.name)));
     }
+}
+
+/// The functions that the packages declare, and apart from those, the generic ones.
+pub(crate) fn declared_funcs(world: &world::World, packages: &HashSet<Name>) -> (Vec<Sym>, Vec<DeclName>) {
+    let (mut roots, mut generic) = (Vec::new(), Vec::new());
+    for package in world.packages().iter().filter(|package| packages.contains(&package.info.path)) {
+        // Every package has an `init`, which is empty unless it is listed.
+        let has_code = |&name: &&str| name != "init" || package.info.init_funcs.contains(&name.into());
+        for decl in package
+            .archive
+            .defined_funcs()
+            .filter(has_code)
+            .map(|name| DeclName { pkg: package.info.path, name: name.into() })
+        {
+            match world.func_unit(decl).params.is_empty() {
+                true => roots.push(world.func(decl, &[])),
+                false => generic.push(decl),
+            }
+        }
+    }
+    (roots, generic)
 }
 
 fn declaration(sym: Sym) -> Option<DeclName> {

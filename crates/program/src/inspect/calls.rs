@@ -18,7 +18,7 @@ pub(super) fn calls(func: &Function) -> Calls {
 
 impl Program<'_> {
     fn spell(&self, ty: types::Type, within: &Function) -> String {
-        ty.spell(Style::Source(self.package_of(within.sym()).map(|package| package.info.path).unwrap_or_default()))
+        ty.spell(Style::Source(self.home(within)))
     }
 
     pub(crate) fn indirect_name(&self, within: &Function, callee: Callee) -> String {

@@ -7,14 +7,15 @@ use ir::{Cfg, Dominators, Function, Loc, Loops, SecondaryMap, Sym};
 
 use crate::Program;
 
-const VECTORIZED: &str = "loop vectorized";
-const REFUSAL: &str = "loop not vectorized: ";
+pub(crate) const VECTORIZED: &str = "loop vectorized";
+pub(crate) const REMOVED: &str = "other passes have removed it, or merged it with another";
+pub(crate) const REFUSAL: &str = "loop not vectorized: ";
 const FULLY_UNROLLED: &str = "loop unrolled: all";
 
 /// For each position inside a loop of a function as it is built, the first position in its innermost loop.
-pub(super) type SourceLoops = HashMap<Pos, Pos>;
+pub(crate) type SourceLoops = HashMap<Pos, Pos>;
 
-pub(super) fn source_loops(func: &Function) -> SourceLoops {
+pub(crate) fn source_loops(func: &Function) -> SourceLoops {
     let cfg = Cfg::new(func);
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
     let mut members = SecondaryMap::<ir::Loop, Vec<Pos>>::new();
@@ -58,7 +59,7 @@ impl Program<'_> {
         let mut source = |loc: Loc| self.source_loop(func, loc, &mut known);
         let is_home = |&(frame, _): &(u32, Pos)| {
             let [own, theirs] = [0, frame].map(|frame| self.package_of(func.frames[frame as usize].func));
-            own.map(|package| package.info.path) == theirs.map(|package| package.info.path)
+            self.is_surveyed(sym) || own.map(|package| package.info.path) == theirs.map(|package| package.info.path)
         };
         let mut answers = BTreeMap::<(u32, Pos), Vec<String>>::new();
         for (loc, text) in said {
@@ -73,8 +74,7 @@ impl Program<'_> {
             opt::loop_obstacles(func).into_iter().filter_map(|(loc, why)| Some((source(loc).filter(is_home)?, why)));
         let own_frame = u32::from(sym.origin() != sym);
         let own = self.log().source_loops.get(&sym.origin()).cloned().unwrap_or_default();
-        let gone =
-            own.into_values().map(|pos| ((own_frame, pos), "other passes have removed it, or merged it with another"));
+        let gone = own.into_values().map(|pos| ((own_frame, pos), REMOVED));
         for (place, why) in obstacles.chain(gone) {
             let texts = answers.entry(place).or_default();
             if !texts.iter().any(|text| text.contains("vectorized") || text.starts_with(FULLY_UNROLLED)) {

@@ -18,8 +18,10 @@ use base::{HashMap, HashSet, Name, Pos, Remark, RemarkKind};
 use ir::{Function, Loc, Sym, Value};
 use report::{Column, Findings, Form, Page};
 
+pub(crate) use self::alone::declared_funcs;
 pub use self::find::Miss;
 pub(crate) use self::find::{Watched, find};
+pub(crate) use self::loops::{REFUSAL, REMOVED, VECTORIZED, source_loops};
 use crate::Program;
 use crate::settings::{CHECK_BCE, START};
 
@@ -29,10 +31,16 @@ const MAX_PAGE_LINES: usize = 2_000_000;
 pub struct Reports {
     /// For each package that has any, those that are imported first.
     pub findings: Vec<Findings>,
+    /// What `-json` asks for, each with its folder.
+    pub logs: Vec<(Name, Findings)>,
     /// The answer to `GOSSAFUNC`.
     pub page: Option<Result<Page, Miss>>,
     /// Every function that the passes have seen, and whether it is of the standard library.
     pub functions: Vec<(Name, bool)>,
+    /// The answer to `gobeast explain`.
+    pub survey: Option<explain::Survey>,
+    /// The assertions that do not hold.
+    pub broken: Vec<explain::Finding>,
 }
 
 #[derive(Default)]
@@ -67,8 +75,8 @@ impl Log {
     }
 }
 
-/// The functions that have code in the program, each with those that are inlined in it.
-pub(crate) type Binary = HashMap<Sym, Vec<Sym>>;
+/// The functions that have code in the program, each with its own frame and one for each function inlined in it.
+pub(crate) type Binary = HashMap<Sym, Vec<ir::Frame>>;
 
 /// Whether it is a specialized copy that the program has turned out not to need.
 fn is_discarded(sym: Sym, binary: &Binary) -> bool {
@@ -77,15 +85,29 @@ fn is_discarded(sym: Sym, binary: &Binary) -> bool {
 
 pub(crate) type SharedLog = Mutex<Log>;
 
-/// Compiles what the reports cover and the binary lacks, and puts them together.
-pub(crate) fn finish(program: &mut Program<'_>, binary: &Binary) -> Reports {
+/// Compiles what the reports cover and the binary lacks, and puts them together. `unlinked` has the packages that
+/// are in no program.
+pub(crate) fn finish(program: &mut Program<'_>, binary: &Binary, unlinked: &[Name]) -> Reports {
     let is_standard = |sym| program.package_of(sym).is_some_and(|package| package.options.std);
     let functions = program.nodes.iter().map(|node| (node.sym.origin().name(), is_standard(node.sym))).collect();
     alone::compile(program, binary);
     let mut log = std::mem::take(&mut *program.log());
     let watched = program.watched.as_ref();
     let page = watched.map(|found| page::assemble(program, found.as_ref().map_err(Miss::clone)?, &mut log, binary));
-    Reports { findings: findings(program, log, binary), page, functions }
+    let mut findings = findings(program, log, binary);
+    let logs = findings.iter_mut().filter_map(|findings| split_off_log(program, findings)).collect();
+    findings.retain(|findings| !findings.is_empty());
+    let (survey, broken) = crate::survey::run(program, binary, unlinked);
+    Reports { findings, logs, page, functions, survey, broken }
+}
+
+/// Gives a package's findings for `-json`, and leaves those that its other flags ask for.
+fn split_off_log(program: &Program<'_>, findings: &mut Findings) -> Option<(Name, Findings)> {
+    let options = &program.world.package(findings.package).options;
+    let log = (options.log_dir?, findings.clone());
+    let has_checks = program.settings.get(&findings.package).is_some_and(|given| given.level(CHECK_BCE) > 0);
+    findings.narrow(options.explain, has_checks);
+    Some(log)
 }
 
 fn findings(program: &Program<'_>, mut log: Log, binary: &Binary) -> Vec<Findings> {
@@ -128,7 +150,9 @@ impl Program<'_> {
 
     /// Whether the user wants to hear from the passes about a function, so that they must run.
     pub(crate) fn is_reported(&self, sym: Sym) -> bool {
-        self.is_watched(sym) || (!self.reporting.is_empty() && self.reporting_package(sym).is_some())
+        self.is_watched(sym)
+            || self.is_surveyed(sym)
+            || (!self.reporting.is_empty() && self.reporting_package(sym).is_some())
     }
 
     pub(super) fn is_watched(&self, sym: Sym) -> bool {
@@ -144,12 +168,16 @@ impl Program<'_> {
         self.reporting_package(sym).and(self.settings_of(sym)).map_or(0, |settings| settings.level(pass))
     }
 
-    /// Whether `-S` asks for the function.
+    /// Whether `-S` or `gobeast explain -html` asks for the function.
     pub(crate) fn is_listed(&self, sym: Sym) -> bool {
         self.reporting_package(sym).is_some_and(|package| package.options.print_assembly)
+            || (self.is_surveyed(sym) && self.options.survey.as_ref().is_some_and(|request| request.assembly))
     }
 
     pub(crate) fn record_listing(&self, func: &Function, text: String) {
+        if self.is_surveyed(func.sym()) {
+            return self.survey_listing(func, &text);
+        }
         self.log().listings.push((func.sym(), func.frames[0].pos, text));
     }
 

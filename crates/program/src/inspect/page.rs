@@ -42,7 +42,10 @@ pub(super) fn assemble(program: &Program<'_>, watched: &Watched, log: &mut Log, 
         ));
     }
     let mut callers = Vec::from_iter(
-        binary.iter().filter(|code| code.0.origin() != sym && code.1.contains(&sym)).map(|code| code.0.name()),
+        binary
+            .iter()
+            .filter(|code| code.0.origin() != sym && code.1.iter().any(|frame| frame.func == sym))
+            .map(|code| code.0.name()),
     );
     callers.sort();
     if !callers.is_empty() {

@@ -18,14 +18,20 @@ impl Program<'_> {
 
     /// The level of `-m`.
     pub(crate) fn explain_level(&self, func: &Function) -> u8 {
-        if self.reporting.is_empty() {
+        if self.is_surveyed(func.sym()) {
+            2
+        } else if self.reporting.is_empty() {
             0
         } else {
-            self.reporting_package(func.sym()).map_or(0, |package| package.options.explain)
+            self.reporting_package(func.sym())
+                .map_or(0, |package| if package.options.log_dir.is_some() { 2 } else { package.options.explain })
         }
     }
 
     pub(crate) fn remark(&self, func: &Function, loc: Loc, kind: RemarkKind) {
+        if self.is_surveyed(func.sym()) {
+            return self.survey_remark(func, loc, kind);
+        }
         let remark = self.placed(func, loc, kind);
         self.log().remarks.extend(remark.map(|remark| (func.sym(), remark)));
     }
@@ -38,7 +44,7 @@ impl Program<'_> {
 
     /// Whether code is reported where it is written, and not at a call.
     pub(crate) fn is_own_source(&self, func: &Function, loc: Loc) -> bool {
-        self.reported_position(func, loc, false) == loc
+        self.is_surveyed(func.sym()) || self.reported_position(func, loc, false) == loc
     }
 
     /// Inlined code is reported at the call that brought it in, but for what the reader thinks of as code in its own
@@ -60,12 +66,23 @@ impl Program<'_> {
         loc
     }
 
+    /// The package whose names need no qualifier in remarks on a function. A survey has none, so that code has one
+    /// description wherever it is inlined.
+    pub(super) fn home(&self, func: &Function) -> Name {
+        let package = self.package_of(func.sym()).filter(|_| !self.is_surveyed(func.sym()));
+        package.map(|package| package.info.path).unwrap_or_default()
+    }
+
     /// A function's name as it is written in the package of `within`.
     pub(crate) fn short_name(&self, sym: Sym, within: &Function) -> Name {
-        let (name, home) = (sym.name().as_str(), self.package_of(within.sym()).map(|package| package.info.path));
+        self.name_in(sym, self.home(within))
+    }
+
+    pub(crate) fn name_in(&self, sym: Sym, home: Name) -> Name {
+        let name = sym.name().as_str();
         let Some(info) = self.package_of(sym).map(|package| &package.info) else { return sym.name() };
         match name.strip_prefix(&types::escape_path(&info.path)).and_then(|rest| rest.strip_prefix('.')) {
-            Some(local) if Some(info.path) == home => local.into(),
+            Some(local) if info.path == home => local.into(),
             Some(local) => format!("{}.{local}", info.name).into(),
             None => sym.name(),
         }
@@ -122,6 +139,7 @@ impl Program<'_> {
         if !self.is_reported(sym) {
             return;
         }
+        let is_logged = self.reporting_package(sym).is_some_and(|package| package.options.log_dir.is_some());
         let wants_facts = level > 1 || self.is_watched(sym);
         self.pass(CHECK_BCE, func, |func| {
             // Loop passes have made copies of checks since, so these go by position.
@@ -131,7 +149,7 @@ impl Program<'_> {
             for inst in Vec::from_iter(Cfg::new(func).order.iter().flat_map(|&block| func[block].insts.clone())) {
                 let Op::BoundsCheck { kind, .. } = func[inst].op else { continue };
                 let fact = missing.get(&place(func, inst)).cloned();
-                if level > 0 {
+                if level > 0 || is_logged {
                     let detail = if level > 1 { self.check_detail(func, inst, fact.as_deref()) } else { String::new() };
                     self.remark(
                         func,

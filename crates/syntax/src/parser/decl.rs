@@ -22,8 +22,19 @@ impl Parser {
         if !self.eat(Kind::Semi) {
             return self.unexpected(" after package clause");
         }
-        let (imports, decls, linknames, cgo_pragmas, flaws) = Default::default();
-        let mut file = File { index, package, go_version, imports, decls, linknames, cgo_pragmas, flaws };
+        let (imports, decls, linknames, cgo_pragmas, assertions, disabled_directives, flaws) = Default::default();
+        let mut file = File {
+            index,
+            package,
+            go_version,
+            imports,
+            decls,
+            linknames,
+            cgo_pragmas,
+            assertions,
+            disabled_directives,
+            flaws,
+        };
         while self.kind != Kind::Eof {
             let start = self.cursor;
             if self.top_level_decl(&mut file).is_err() {
@@ -43,6 +54,7 @@ impl Parser {
     }
 
     fn top_level_decl(&mut self, file: &mut File) -> Parse<()> {
+        self.declaration_line = self.pos().line;
         match self.kind {
             Kind::Import if file.decls.is_empty() => file.imports.extend(self.group(Self::import)?),
             Kind::Import => return self.fail(self.pos(), "imports must appear before other declarations"),
@@ -146,7 +158,7 @@ impl Parser {
     }
 
     fn func_decl(&mut self) -> Parse<FuncDecl> {
-        let pragmas = self.claim_pragmas(directive::applies_to_function);
+        let (first, pragmas) = (self.cursor, self.claim_pragmas(directive::applies_to_function));
         self.advance();
         let pos = self.pos();
         let recv = if self.kind == Kind::OpenParen { self.receiver()? } else { None };
@@ -158,6 +170,9 @@ impl Parser {
             return self.fail(self.pos(), "unexpected semicolon or newline before {");
         }
         let body = if self.kind == Kind::OpenBrace { Some(self.func_body()?) } else { None };
+        if body.is_some() {
+            self.claim_assertions(first, false);
+        }
         Ok(FuncDecl { pos, pragmas, recv, name, type_params, ty, body })
     }
 

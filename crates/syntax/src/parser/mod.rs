@@ -1,5 +1,6 @@
 //! A recursive-descent parser. This file holds the cursor, error recovery and the nesting limit.
 
+mod assertion;
 mod decl;
 mod expr;
 mod stmt;
@@ -29,6 +30,11 @@ struct Parser {
     directives: Vec<Directive>,
     /// Per directive: whether a declaration took it.
     claimed: Vec<bool>,
+    demands: Vec<Directive>,
+    /// Per demand: what it asserts. It is an error until a function or a loop takes it.
+    assertions: Vec<Result<base::Assertion, Diagnostic>>,
+    /// Where the current top-level declaration starts.
+    declaration_line: u32,
     errors: Vec<(u32, Diagnostic)>,
     /// See [`File::flaws`].
     flaws: Vec<(u32, Diagnostic)>,
@@ -48,7 +54,7 @@ struct Parser {
 }
 
 pub(crate) fn parse(scanned: Scanned, node_count: &mut u32, local_types: &mut u32) -> Result<File, Vec<Diagnostic>> {
-    let Scanned { file, source, tokens, directives, errors } = scanned;
+    let Scanned { file, source, tokens, directives, demands, disabled_directives, errors } = scanned;
     let mut parser = Parser {
         source,
         kind: tokens[0].kind,
@@ -56,6 +62,9 @@ pub(crate) fn parse(scanned: Scanned, node_count: &mut u32, local_types: &mut u3
         cursor: 0,
         claimed: vec![false; directives.len()],
         directives,
+        assertions: demands.iter().map(|comment| Err(assertion::unclaimed(comment))).collect(),
+        demands,
+        declaration_line: 0,
         errors,
         flaws: Vec::new(),
         has_labels: false,
@@ -71,9 +80,12 @@ pub(crate) fn parse(scanned: Scanned, node_count: &mut u32, local_types: &mut u3
     (*node_count, *local_types) = (parser.next_id, parser.local_types);
     let mut errors = parser.errors;
     match file {
-        Ok(file) if errors.is_empty() => {
-            Ok(File { flaws: parser.flaws.into_iter().map(|(_, flaw)| flaw).collect(), ..file })
-        }
+        Ok(file) if errors.is_empty() => Ok(File {
+            assertions: parser.assertions,
+            disabled_directives,
+            flaws: parser.flaws.into_iter().map(|(_, flaw)| flaw).collect(),
+            ..file
+        }),
         _ => {
             errors.extend(parser.flaws);
             errors.sort_by_key(|&(offset, _)| offset);

@@ -67,7 +67,11 @@ impl Parser {
             Kind::OpenBrace => StmtKind::Block(self.block("")?),
             Kind::Const | Kind::Var | Kind::Type => StmtKind::Decl(self.decl()?),
             Kind::If => self.if_stmt()?,
-            Kind::For => self.costly(Self::for_stmt)?,
+            Kind::For => {
+                let (first, kind) = (self.cursor, self.costly(Self::for_stmt)?);
+                self.claim_assertions(first, true);
+                kind
+            }
             Kind::Switch => self.switch_stmt()?,
             Kind::Select => self.select_stmt()?,
             Kind::Go => StmtKind::Go(self.delayed_call("go")?),
