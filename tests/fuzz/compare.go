@@ -144,11 +144,16 @@ func (c *comparer) build(ctx context.Context, with compiler, programs []string) 
 func (c *comparer) runAll(ctx context.Context, count int) ([]outcome, error) {
 	outcomes := make([]outcome, count)
 	for i := range outcomes {
-		// Collect often, and spoil what is freed, so that a pointer the collector missed shows.
-		env := []string{"GOGC=10", "GODEBUG=clobberfree=1"}
-		result, err := execute(ctx, runLimit, c.scratch, env, []string{c.binary(), strconv.Itoa(i)})
-		if err != nil {
-			return nil, err
+		var result outcome
+		// Collect often, and spoil what is freed, so that a pointer the collector missed shows. Loops have another
+		// version for processors without AVX2.
+		for _, processor := range []string{"", ",cpu.avx2=off"} {
+			env := []string{"GOGC=10", "GODEBUG=clobberfree=1" + processor}
+			run, err := execute(ctx, runLimit, c.scratch, env, []string{c.binary(), strconv.Itoa(i)})
+			if err != nil {
+				return nil, err
+			}
+			result = outcome{max(result.kind, run.kind), result.output + run.output}
 		}
 		// Panic texts name types, and a program's prefix depends on its place in the batch.
 		outcomes[i] = outcome{result.kind, strings.ReplaceAll(result.output, batchPrefix(i), "x")}

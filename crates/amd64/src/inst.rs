@@ -25,6 +25,7 @@ impl Size {
             1 => Self::B,
             2 => Self::W,
             4 => Self::D,
+            16 => Self::X,
             32 => Self::Y,
             _ => Self::Q,
         }
@@ -238,8 +239,9 @@ pub enum Inst {
     /// `(scratch, R11, the registers of the pointers)`. It is unpreemptible from here to `EndBarrier`.
     Barrier(Vec<Shaded<u8>>),
     EndBarrier,
-    /// Starts or ends the use of the upper halves of the vector registers. Ending clears them, or SSE would be slow.
-    Vectors(bool),
+    /// Start and end the use of vectors of this type. The upper halves of the registers are cleared, or SSE would be slow.
+    EnterVectors(Ty),
+    LeaveVectors(Ty),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -294,7 +296,8 @@ impl Inst {
                 probes: fill.from.unwrap_or(fill.to).probed(),
                 ..writes
             },
-            &Self::Vectors(in_use) => Facts { vectors: Some(in_use), ..writes },
+            &Self::EnterVectors(ty) => Facts { vectors: Some(ty), ..writes },
+            Self::LeaveVectors(_) => Facts { vectors: Some(Ty::F64), ..writes },
             Self::Barrier(_) => Facts { barrier: true, ..writes },
             _ => Facts::default(),
         }

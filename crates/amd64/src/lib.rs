@@ -16,6 +16,8 @@ use types::Type;
 use crate::emit::{Emitter, Encoder, Stub, branch};
 use crate::inst::{Base, Cc, Inst, Mem};
 use crate::select::Isel;
+pub use crate::select::avx2::cost as avx2_cost;
+pub use crate::select::sse2::cost as sse2_cost;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Amd64 {

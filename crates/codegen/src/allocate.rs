@@ -97,7 +97,7 @@ impl<T: Target> regalloc2::Function for Mir<T> {
     }
 
     fn spillslot_size(&self, class: RegClass) -> usize {
-        if class == RegClass::Float && self.has_vectors { (ir::VECTOR_BYTES / 8) as usize } else { 1 }
+        if class == RegClass::Float { self.widest_float.bytes() as usize / 8 } else { 1 }
     }
 
     fn is_block_cold(&self, block: Block) -> bool {

@@ -17,8 +17,9 @@ struct Emitter<'a, T: Target> {
     maps: &'a StackMaps,
     layout: &'a Layout,
     live_floats: HashMap<usize, PRegSet>,
-    /// For each block, whether vectors are in use at its start, or at the current instruction of the current one.
-    in_vectors: Vec<bool>,
+    /// What a move between vector registers must copy, at the start of each block and now.
+    float_at_start: Vec<Ty>,
+    float: Ty,
     /// See [`prologue::frameless_blocks`].
     frameless: Vec<bool>,
 }
@@ -35,8 +36,8 @@ pub(crate) fn emit<T: Target>(
     let asm = Assembler::new(target, func, frame, maps.panic, mir.blocks.len());
     let live_floats = floats_live_at_barriers(mir, allocation);
     let frameless = if frame.hook.is_some() { Vec::new() } else { prologue::frameless_blocks(mir, allocation) };
-    let mut emitter =
-        Emitter { asm, mir, allocation, maps, layout, live_floats, in_vectors: starts_in_vectors(mir), frameless };
+    let (float_at_start, float) = (float_at_starts(mir), Ty::F64);
+    let mut emitter = Emitter { asm, mir, allocation, maps, layout, live_floats, float_at_start, float, frameless };
     if emitter.frameless.is_empty() {
         T::emit_prologue(&mut emitter.asm);
     } else {
@@ -66,24 +67,24 @@ impl<T: Target> Emitter<'_, T> {
     fn contents(&mut self, block: usize, next: Option<usize>) {
         self.asm.set_depth(if self.frameless.get(block) == Some(&true) { 0 } else { self.asm.frame.depth() as i32 });
         locate(&mut self.asm, self.mir.insts[self.mir.blocks[block].insts.start].loc);
+        self.float = self.float_at_start[block];
         for item in self.allocation.block_insts_and_edits(self.mir, Block::new(block)) {
             match item {
                 InstOrEdit::Inst(inst) => {
                     self.inst(inst, block, next);
-                    if self.mir.has_vectors
+                    if self.mir.widest_float.is_vector()
                         && let Some(now) = self.mir.insts[inst.index()].facts().vectors
                     {
-                        self.in_vectors[block] = now;
+                        self.float = now;
                     }
                 }
-                InstOrEdit::Edit(&Edit::Move { from, to }) => self.transfer(to, from, self.in_vectors[block]),
+                InstOrEdit::Edit(&Edit::Move { from, to }) => self.transfer(to, from),
             }
         }
     }
 
-    fn transfer(&mut self, to: Allocation, from: Allocation, in_vectors: bool) {
-        let asm = &mut self.asm;
-        let float = if in_vectors { Ty::Vector } else { Ty::F64 };
+    fn transfer(&mut self, to: Allocation, from: Allocation) {
+        let (asm, float) = (&mut self.asm, self.float);
         let whole = |reg: PReg| if reg.class() == RegClass::Int { Ty::I64 } else { float };
         match (to.as_reg(), from.as_reg(), to.as_stack().or(from.as_stack()).map(|slot| asm.offset_of_spill(slot))) {
             (Some(to), Some(from), _) => T::emit_move(asm, to, from, whole(to)),
@@ -118,7 +119,7 @@ impl<T: Target> Emitter<'_, T> {
                 T::write_padding(&mut asm.bytes, 1);
             }
             Kind::Move if operands[0] == operands[1] => {}
-            Kind::Move => self.transfer(operands[0], operands[1], self.in_vectors[block]),
+            Kind::Move => self.transfer(operands[0], operands[1]),
             Kind::NilCheck => T::emit_nil_check(asm, reg()),
             Kind::Spill(slot) => T::emit_spill(asm, reg(), scalar(slot), asm.offset_of(Area::Slot(slot))),
             Kind::Reload(slot) => T::emit_reload(asm, reg(), scalar(slot), asm.offset_of(Area::Slot(slot))),
@@ -192,9 +193,9 @@ fn mark_inlined_calls<T: Target>(asm: &mut Assembler<'_, T>, func: &Function) {
 }
 
 /// The allocator's moves do not say what they move, so among vectors they all move whole registers.
-fn starts_in_vectors<T: Target>(mir: &Mir<T>) -> Vec<bool> {
-    let mut starts = vec![false; mir.blocks.len()];
-    for (index, block) in mir.blocks.iter().enumerate().filter(|_| mir.has_vectors) {
+fn float_at_starts<T: Target>(mir: &Mir<T>) -> Vec<Ty> {
+    let mut starts = vec![Ty::F64; mir.blocks.len()];
+    for (index, block) in mir.blocks.iter().enumerate().filter(|_| mir.widest_float.is_vector()) {
         let at_end = mir.insts[block.insts.clone()].iter().rev().find_map(|inst| inst.facts().vectors);
         let at_end = at_end.unwrap_or(starts[index]);
         block.succs.iter().for_each(|succ| starts[succ.index()] = at_end);

@@ -71,7 +71,7 @@ impl Layout {
     /// of them, which saves a jump and lets the processor predict each successor apart.
     pub(crate) fn dispatch_after<T: Target>(&self, mir: &Mir<T>, from: usize) -> Option<Vec<usize>> {
         let header = self.destination[mir.blocks[from].succs[0].index()];
-        let is_hot_latch = !mir.blocks[from].cold && mir.blocks[from].header == Some(header) && !mir.has_vectors;
+        let is_hot_latch = !mir.blocks[from].cold && mir.blocks[from].header == Some(header);
         let (mut run, mut size) = (is_hot_latch.then(|| vec![header])?, 0);
         loop {
             let block = &mir.blocks[run[run.len() - 1]];

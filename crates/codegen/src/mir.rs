@@ -130,7 +130,8 @@ pub struct Mir<T: Target> {
     pub(crate) slots: PrimaryMap<Slot, SlotData>,
     /// The size of the largest argument area of a call.
     pub(crate) outgoing: u32,
-    pub(crate) has_vectors: bool,
+    /// The widest type that a vector register holds anywhere.
+    pub(crate) widest_float: Ty,
     /// The bits and the closures of open-coded defers.
     pub(crate) open_defers: Option<[Slot; 2]>,
     /// The slot of each of the function's named variables.
@@ -149,9 +150,9 @@ impl<T: Target> Mir<T> {
     }
 
     pub(crate) fn new_vreg(&mut self, ty: Ty) -> VReg {
-        self.has_vectors |= ty == Ty::Vector;
+        self.widest_float = std::cmp::max_by_key(ty, self.widest_float, |ty| ty.bytes());
         self.vregs.push(VRegData { ty, home: None, starts_at_home: false });
-        VReg::new(self.vregs.len() - 1, if ty.is_float() || ty == Ty::Vector { RegClass::Float } else { RegClass::Int })
+        VReg::new(self.vregs.len() - 1, if ty.is_float() || ty.is_vector() { RegClass::Float } else { RegClass::Int })
     }
 
     /// Makes an instruction that is in no block yet.

@@ -64,7 +64,7 @@ pub(crate) fn select<T: Target>(target: &T, func: &Function, signature: &Assignm
             vregs: Vec::with_capacity(size),
             slots: Default::default(),
             outgoing: 0,
-            has_vectors: false,
+            widest_float: Ty::F64,
             open_defers: None,
             named: Vec::new(),
             of_values: SecondaryMap::new(),

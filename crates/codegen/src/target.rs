@@ -22,8 +22,8 @@ pub struct Facts {
     pub checks: bool,
     /// It may call the collector's write barrier, which keeps only the integer registers.
     pub barrier: bool,
-    /// From here on, vector registers are used whole, or no longer are.
-    pub vectors: Option<bool>,
+    /// From here on, this is the widest type that a vector register can hold.
+    pub vectors: Option<Ty>,
 }
 
 pub trait Target: Sync + Sized {

@@ -237,7 +237,7 @@ impl Ty {
             Self::Ptr => UnsafePointer,
             Self::F32 => Float32,
             Self::F64 => Float64,
-            Self::Void | Self::Vector | Self::Tuple => Invalid,
+            Self::Void | Self::V128 | Self::V256 | Self::Tuple => Invalid,
         }
         .ty()
     }

@@ -37,5 +37,5 @@ pub use op::*;
 pub use shape::{Scalar, Shape};
 pub use symbol::*;
 pub use variables::{Var, Variables};
-pub use vector::{VECTOR_BYTES, VectorOp};
+pub use vector::VectorOp;
 pub use verify::verify;

@@ -20,8 +20,9 @@ pub enum Ty {
     Ptr,
     F32,
     F64,
-    /// See [`VectorOp`].
-    Vector,
+    /// Vectors; see [`VectorOp`].
+    V128,
+    V256,
     /// Several results, each read by an [`Op::Result`].
     Tuple,
 }
@@ -44,7 +45,8 @@ impl Ty {
             Self::I16 => 2,
             Self::I32 | Self::F32 => 4,
             Self::I64 | Self::Ptr | Self::F64 => 8,
-            Self::Vector => crate::VECTOR_BYTES,
+            Self::V128 => 16,
+            Self::V256 => 32,
         }
     }
 
@@ -56,6 +58,11 @@ impl Ty {
     #[inline]
     pub fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
+    }
+
+    #[inline]
+    pub fn is_vector(self) -> bool {
+        matches!(self, Self::V128 | Self::V256)
     }
 
     #[inline]
@@ -256,7 +263,8 @@ pub enum Op {
     /// `a * b + c`, rounded once. The processor is known to have the instruction.
     FusedMulAdd,
 
-    /// With the type of the result's lanes, or of the operands' for a comparison or a store.
+    /// With the type of the result's lanes, or of the operands' for a comparison or a store. `Enter` and `Leave` have the
+    /// type of the vectors.
     Vector(VectorOp, Ty),
 
     /// Of two operands of one type, to a boolean.

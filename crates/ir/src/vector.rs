@@ -1,11 +1,9 @@
-//! Operations on vectors. A [`Ty::Vector`] holds lanes of one type from its low end; the bytes above them are garbage.
+//! Operations on vectors. A vector holds lanes of one type from its low end; the bytes above them are garbage.
 //!
-//! Vectors exist only between [`VectorOp::Enter`] and [`VectorOp::Leave`], where there is no call, and only on a
-//! processor that is known to have them. The set is what AVX2 and NEON have in common, so some lane types are missing.
+//! Vectors exist only between [`VectorOp::Enter`] and [`VectorOp::Leave`], where there is no call and all have one
+//! size, and only on a processor that is known to have them. A target says which operations it has, and their costs.
 
 use crate::Ty;
-
-pub const VECTOR_BYTES: u32 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum VectorOp {
@@ -39,10 +37,14 @@ pub enum VectorOp {
     And,
     Or,
     Xor,
-    /// `(x, count)`: not of `I8`, and `Sar` not of `I64`. The count is a constant, or from `I32` up, a vector.
+    /// `(x, count)`: not of `I8`, and `Sar` not of `I64`. The count is a constant.
     Shl,
     Shr,
     Sar,
+    /// The same from `I32` up, with a vector of counts.
+    ShlEach,
+    ShrEach,
+    SarEach,
     /// Of integers below `I64`.
     Min {
         signed: bool,

@@ -9,6 +9,7 @@ mod defers;
 mod driver;
 mod elide;
 mod fuse;
+mod groups;
 mod loads;
 mod loops;
 mod memcombine;
@@ -24,11 +25,12 @@ mod sroa;
 mod thread;
 mod writebarrier;
 
-use ir::{Function, Op, Promise, Sym, Ty};
+use ir::{Function, Op, Promise, Sym, Ty, VectorOp};
 
 pub use alias::only_reads;
 pub use defers::cannot_panic;
 pub use driver::*;
+pub use loops::calls::is_pure;
 pub use loops::obstacles::loop_obstacles;
 pub use prove::{calls_in_bounds, missing_facts};
 pub use sink::watched_objects;
@@ -49,8 +51,9 @@ pub trait Program {
         true
     }
 
-    fn vectors(&self) -> Vectors {
-        Vectors::Always
+    /// The widest first.
+    fn vector_sets(&self) -> Vec<VectorSet> {
+        Vec::new()
     }
 }
 
@@ -60,15 +63,19 @@ pub struct Summary {
     /// See [`only_reads`].
     pub only_reads: bool,
     pub cannot_panic: bool,
+    /// See [`is_pure`].
+    pub is_pure: bool,
     pub promise: Promise,
 }
 
-/// When the processor has the vector operations.
+/// The vector operations of one size.
 #[derive(Clone, Copy)]
-pub enum Vectors {
-    Always,
-    /// If the byte at this offset in a variable is set.
-    IfSet(Sym, i32),
+pub struct VectorSet {
+    pub ty: Ty,
+    /// The processor has them if the byte at this offset in a variable is set. None if it always has.
+    pub flag: Option<(Sym, i32)>,
+    /// In instructions, for a type of lane. None for an operation that is missing.
+    pub cost: fn(VectorOp, Ty) -> Option<usize>,
 }
 
 /// A program of which nothing is known.
@@ -116,10 +123,13 @@ passes! {
     DEFERS "defer elim" false defers::run;
     SINK "sink allocations" false |func, _| sink::run(func);
     RANGE_TEST "range test" false |func, _| range_test::run(func);
+    HOIST_CALLS "hoist calls" false loops::calls::hoist;
     UNSWITCH "unswitch" false |func, _| loops::unswitch::run(func);
     VERSION "loop versioning" false |func, _| loops::version::run(func);
     VECTORIZE "vectorize" false loops::vectorize::run;
+    STRENGTH "strength reduction" false |func, _| loops::strength::run(func);
     UNROLL "unroll" false |func, _| loops::unroll::partly(func);
+    GROUPS "vectorize groups" false groups::run;
     BRANCHELIM "branchelim" false |func, _| branchelim::run(func);
     MEMCOMBINE "memcombine" false |func, _| memcombine::run(func);
     DSE "dse" false |func, _| dead_stores::run(func);
@@ -149,6 +159,7 @@ pub const SIMPLIFY: &[Step] = &[
 pub const OPTIMIZE: &[Step] = &[
     Then(UNROLL_FULLY, &[All(TIDY), Then(UNROLL_FULLY, TIDY), Then(SROA, TIDY)]),
     Then(CSE, &[All(TIDY), Then(SROA, TIDY)]),
+    Then(HOIST_CALLS, TIDY),
     Then(SCCP, TIDY),
     Run(NILCHECKELIM),
     Then(PROVE, TIDY),
@@ -162,7 +173,7 @@ const LATE_TIDY: &[Step] =
     &[Run(PHIELIM), Then(LATE_OPT, &[Run(FUSE), Run(PHIELIM), Run(LATE_OPT)]), Run(DEADCODE), Run(FUSE)];
 const CONVERT_BRANCHES: &[Step] = &[Run(FUSE), Run(LATE_OPT), Run(DEADCODE)];
 
-/// Runs on a lowered function. Only passes that know no memory come after `vectorize`.
+/// Runs on a lowered function. After `vectorize`, a pass must take an operation on vectors to touch any memory.
 pub const FINISH: &[Step] = &[
     All(LATE_TIDY),
     Then(THREAD, LATE_TIDY),
@@ -174,7 +185,9 @@ pub const FINISH: &[Step] = &[
     Then(DSE, &[Run(DEADCODE)]),
     Run(WRITEBARRIER),
     Then(VECTORIZE, LATE_TIDY),
+    Then(STRENGTH, LATE_TIDY),
     Then(UNROLL, LATE_TIDY),
+    Then(GROUPS, &[Run(DEADCODE)]),
     Run(TIGHTEN),
     Run(LICM),
 ];

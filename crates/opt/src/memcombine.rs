@@ -65,7 +65,7 @@ pub(crate) fn run(func: &mut Function) -> bool {
     changed
 }
 
-fn count_uses(func: &Function) -> SecondaryMap<Value, u32> {
+pub(crate) fn count_uses(func: &Function) -> SecondaryMap<Value, u32> {
     let mut uses = SecondaryMap::with_capacity(func.values.len());
     let operands = func.insts().flat_map(|inst| func[inst].args.iter().copied());
     operands.chain(func.blocks.values().flat_map(|block| block.exit.uses())).for_each(|value| uses[value] += 1);

@@ -114,6 +114,9 @@ struct Program<'a> {
     reached: HashSet<Sym>,
     methods: closed::Liveness,
     census: closed::Census,
+    /// Of the functions and variables that are reached, until `likely` is solved from them.
+    flows: Vec<(Sym, ssagen::flow::Flows)>,
+    likely: closed::Likely,
     /// Whether what is reached now is part of a program that has no other code.
     is_whole: bool,
     /// What has been said about the whole program.
@@ -195,6 +198,8 @@ impl<'a> Program<'a> {
             reached: HashSet::default(),
             methods: closed::Liveness::default(),
             census: closed::Census::default(),
+            flows: Vec::new(),
+            likely: closed::Likely::default(),
             is_whole: false,
             given: Mutex::default(),
             levels: 0,
@@ -219,6 +224,10 @@ impl<'a> Program<'a> {
     fn analyze(&mut self, roots: Vec<Sym>) {
         let first = self.nodes.len();
         reach::run(self, roots);
+        let flows = std::mem::take(&mut self.flows);
+        if first == 0 && self.is_whole && self.options.beast {
+            self.likely = closed::Likely::solve(self, &flows);
+        }
         inline::run(self, first);
         let horizon = self.nodes.len();
         self.nodes[first..].iter_mut().for_each(|node| node.escape_horizon = horizon);

@@ -12,7 +12,7 @@ use crate::{Program, Settings, blame};
 const NEEDED_BY_RUNTIME: [&str; 2] = ["opt", STACK_ALLOC];
 
 /// From this `GOAMD64` on, every processor has AVX2.
-const VECTOR_LEVEL: u8 = 3;
+const AVX2_LEVEL: u8 = 3;
 
 /// Offsets in the runtime's `ITab`. A type descriptor has its hash at the same offset.
 const ITAB_TYPE: i64 = 8;
@@ -34,17 +34,17 @@ impl opt::Program for Program<'_> {
         }
     }
 
-    fn vectors(&self) -> opt::Vectors {
-        if self.options.amd64_level >= VECTOR_LEVEL {
-            return opt::Vectors::Always;
-        }
+    fn vector_sets(&self) -> Vec<opt::VectorSet> {
         let decl = tree::DeclName { pkg: "internal/cpu".into(), name: "X86".into() };
-        let features = self.world.var_type(decl);
-        let flag = features.fields().iter().position(|field| field.ident.name == "HasAVX2");
-        opt::Vectors::IfSet(
-            self.world.global(decl),
-            features.field_offset(flag.expect("the runtime tests for AVX2")) as i32,
-        )
+        let flag = (self.options.amd64_level < AVX2_LEVEL).then(|| {
+            let features = self.world.var_type(decl);
+            let flag = features.fields().iter().position(|field| field.ident.name == "HasAVX2");
+            (self.world.global(decl), features.field_offset(flag.expect("the runtime tests for AVX2")) as i32)
+        });
+        vec![
+            opt::VectorSet { ty: Ty::V256, flag, cost: amd64::avx2_cost },
+            opt::VectorSet { ty: Ty::V128, flag: None, cost: amd64::sse2_cost },
+        ]
     }
 }
 

@@ -56,6 +56,9 @@ pub(crate) fn run(program: &mut Program<'_>, mut work: Vec<Sym>) {
             program.methods.add(MethodUses { boxed: variable.boxed.clone(), ..MethodUses::default() });
             program.census.expose(variable.exposed.clone());
             program.variables.insert(sym, Some(variable));
+            if let SymKind::Global { decl, .. } = *sym.kind() {
+                program.flows.push((sym, ssagen::flow::of_variable(program.world, decl)));
+            }
         }
         for (ty, method) in program.methods.take_fresh() {
             work.push(program.world.interface_entry(ty, method));
@@ -86,6 +89,7 @@ fn add_node(program: &mut Program<'_>, node: Node, mut uses: MethodUses) {
         if !is_reflect && outline.callees().any(|callee| callee.name() == STRUCT_OF) {
             census.note_made_types();
         }
+        program.flows.push((node.sym, std::mem::take(&mut uses.flows)));
         program.methods.add(uses);
     }
     program.by_sym.insert(node.sym, program.nodes.len());

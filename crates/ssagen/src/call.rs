@@ -16,7 +16,7 @@ const ENDS_PROGRAM: [&str; 5] =
 /// An array of many more operands would be on the heap, which must not point into a frame.
 const MAX_LENT: u64 = 1024;
 
-fn ident(method: &MethodRef) -> Ident {
+pub(crate) fn ident(method: &MethodRef) -> Ident {
     Ident { name: method.name, pkg: method.pkg.map(|(path, name)| Pkg { path, name }) }
 }
 

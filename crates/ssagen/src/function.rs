@@ -56,7 +56,10 @@ pub(crate) fn build(
     builder.results = &source.results;
     builder.storage = vec![None; source.locals.len()];
     builder.body(source);
-    let uses = builder.finish();
+    let mut uses = builder.finish();
+    if !package.is_runtime {
+        uses.flows = crate::flow::of_function(world, sym, &types, source);
+    }
     (func, uses)
 }
 

@@ -156,7 +156,8 @@ impl<'a> Builder<'a> {
                     return Some(instruction(self));
                 }
                 let flag = self.c.address(self.world.global(DeclName { pkg: "runtime".into(), name: feature.into() }));
-                let present = self.c.load(Ty::I8, flag, 0);
+                let constant = !self.c.func.attrs.runtime;
+                let present = self.c.emit(Op::Load { offset: 0, constant }, Ty::I8, &[flag]);
                 self.choose(present, instruction, |this| {
                     this.c.mark_cold();
                     this.c.call(Callee::Static(this.world.func(name, &[])), sig, &args)

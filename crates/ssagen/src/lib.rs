@@ -13,6 +13,7 @@ mod convert;
 mod debug;
 mod defer;
 mod expr;
+pub mod flow;
 mod function;
 mod generated;
 mod interface;
@@ -46,6 +47,7 @@ pub struct MethodUses {
     pub named: Vec<Name>,
     /// Reflection is asked for a method that is not known.
     pub reflected: bool,
+    pub flows: flow::Flows,
 }
 
 /// The first `GOAMD64` level at which every processor can fuse a multiplication with an addition.

@@ -58,7 +58,7 @@ func (k *kernel) preamble() string {
 
 func (k *kernel) loop() string {
 	header, end := "", "}\n"
-	switch k.IntN(12) {
+	switch k.IntN(14) {
 	case 0, 1, 2, 3:
 		header = "for i := range " + k.oneOf("d", "d", "s", "n", "h.items", "len(d) - 1", "min(len(d), len(s))") + " {"
 	case 4, 5:
@@ -81,6 +81,8 @@ func (k *kernel) loop() string {
 			"for ; len(d) >= 4 && len(s) >= 4; d, s = d[4:], s[3:] {\nfor i := range 4 {",
 			"for j := range n & 7 {\nfor i := j; i < n; i++ {",
 		), "}\n}\n"
+	case 11, 12:
+		return k.group()
 	default:
 		return sprintf("{\ni := n & 3\n_ = i\n%s}\n", k.statements(3+k.IntN(5), false))
 	}
@@ -88,6 +90,29 @@ func (k *kernel) loop() string {
 		return header + "\n_ = i\n" + join(make([]int, 1+k.IntN(2)), "", func(int) string { return optional(k.search()) }) + end
 	}
 	return header + "\n_ = i\n" + k.statements(pick(k.generator, []int{1, 1, 1, 2, 2, 3}), true) + end
+}
+
+// group repeats one statement for neighbouring elements, without a loop, sometimes with another in between.
+func (k *kernel) group() string {
+	count := pick(k.generator, []int{4, 4, 5, 8, 16})
+	target := k.target()
+	operand := func() string { return k.oneOf("s[i]", "s[i]", "d[i]", "d[i+1]", "s[i+1]", "k", target.typ.name+"(i)") }
+	operator := func() string { return k.oneOf("+", "-", "*") }
+	statement := k.assign(target)
+	if target.typ == k.main && k.percent(70) {
+		statement = sprintf("%s = %s(%s %s %s) %s %s\n", target.name, k.main.name, operand(), operator(), operand(), operator(), operand())
+	}
+	order := k.Perm(count)
+	if k.percent(70) {
+		slices.Sort(order)
+	}
+	return sprintf("_, _, _ = d[%d], s[%[1]d], t[%[1]d]\n", count) + join(order, "", func(lane int) string {
+		code := statement
+		if k.percent(4) {
+			code += k.statement(false)
+		}
+		return optional(sprintf("{\ni := %d\n_ = i\n%s}\n", lane, code))
+	})
 }
 
 // search leaves the loop on a condition that seldom holds.
@@ -163,7 +188,7 @@ func (k *kernel) index() string {
 	if k.looksBack && k.percent(50) {
 		return k.oneOf("i-1", "i-1", "i-2")
 	}
-	return k.oneOf("i+1", "i+1", "i+1", "i+2", "i+8", "0", "n-1", "n-1-i", "i/2", "2*i", "i&7")
+	return k.oneOf("i+1", "i+1", "i+1", "i+2", "i+8", "0", "n-1", "n-1-i", "i/2", "2*i", "i&7", "i*(n&3)")
 }
 
 func (k *kernel) target() variable {

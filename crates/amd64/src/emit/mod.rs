@@ -51,7 +51,8 @@ pub(crate) fn store_mnemonic(ty: Ty) -> Mnemonic {
     match ty {
         Ty::F32 => Mnemonic::Movss,
         Ty::F64 => Mnemonic::Movsd,
-        Ty::Vector => Mnemonic::Vmovdqu,
+        Ty::V128 => Mnemonic::Movdqu,
+        Ty::V256 => Mnemonic::Vmovdqu,
         _ => Mnemonic::Mov,
     }
 }
@@ -115,13 +116,13 @@ impl Emitter<'_, '_> {
             }
             Inst::Barrier(ref shaded) => self.barrier(shaded, operands, live_floats),
             Inst::EndBarrier => self.set_unpreemptible(false),
-            Inst::Vectors(true) => {}
-            Inst::Vectors(false) => self.encode(Mnemonic::Vzeroupper, &[]),
+            Inst::LeaveVectors(Ty::V256) => self.encode(Mnemonic::Vzeroupper, &[]),
+            Inst::EnterVectors(_) | Inst::LeaveVectors(_) => {}
         }
     }
 
     pub(crate) fn copy_register(&mut self, to: PReg, from: PReg, ty: Ty) {
-        let mnemonic = if ty.is_float() { Mnemonic::Movaps } else { store_mnemonic(ty) };
+        let mnemonic = if ty.is_float() || ty == Ty::V128 { Mnemonic::Movaps } else { store_mnemonic(ty) };
         self.encode(mnemonic, &[to, from].map(|reg| Reg(sized(reg, Size::of(ty)))));
     }
 

@@ -1,20 +1,21 @@
 //! Instruction selection. This file dispatches on the operation, and has the means to write an instruction.
 
 mod address;
+pub(crate) mod avx2;
 mod bits;
 mod condition;
 mod extension;
 mod float;
 mod integer;
 mod memory;
-mod vector;
+pub(crate) mod sse2;
 
 use std::ops::{Deref, DerefMut};
 
 use codegen::mir::Area;
 use codegen::{Location, Selector};
 use iced_x86::Mnemonic;
-use ir::{Op, Ty, Value};
+use ir::{Op, Ty, Value, VectorOp};
 use regalloc2::{Operand, PReg, VReg};
 use smallvec::SmallVec;
 
@@ -139,7 +140,12 @@ impl Isel<'_, '_> {
                 self.extend_into(to, x, Size::widened(ty), inst.op == Op::SignExtend);
             }
 
-            (Op::Vector(op, lane), _) => self.vector_operation(value, op, lane, args),
+            (Op::Vector(VectorOp::Enter, ty), []) => self.push(Inst::EnterVectors(ty), &[]),
+            (Op::Vector(VectorOp::Leave, ty), []) => self.push(Inst::LeaveVectors(ty), &[]),
+            (Op::Vector(op, lane), &[.., last]) if [ty, self.ty(last)].contains(&Ty::V128) => {
+                self.sse2(value, op, lane, args)
+            }
+            (Op::Vector(op, lane), _) => self.avx2(value, op, lane, args),
             (Op::Cmp(_), [_, _]) => self.boolean(value),
             (Op::Select, &[condition, then, otherwise]) => self.choose(value, condition, then, otherwise),
             (Op::BoundsCheck { kind, signed }, &[index, limit]) => self.bounds_check(kind, signed, index, limit),

@@ -7,7 +7,8 @@ use crate::inst::{Arg, Base, Cc, Inst, Mem, Plain, Size};
 pub(crate) fn describe(inst: &Inst, names: &[String]) -> String {
     let list = names.join(", ");
     match inst {
-        Inst::Vectors(in_use) => if *in_use { "EnterVectors" } else { "VZEROUPPER" }.to_owned(),
+        Inst::EnterVectors(_) => "EnterVectors".to_owned(),
+        Inst::LeaveVectors(_) => "LeaveVectors".to_owned(),
         Inst::Plain(plain) => plain_text(plain, names),
         Inst::Const { bits, .. } => format!("MOVQ ${bits}, {list}"),
         Inst::Add { size, imm } => {

@@ -1,10 +1,12 @@
 //! Passes over innermost loops that count. This file finds them; [`progress`] tells how their values change from one
 //! iteration to the next, [`preview`] computes those ahead of the loop, and [`copier`] duplicates it.
 
+pub(crate) mod calls;
 mod copier;
 pub(crate) mod obstacles;
 mod preview;
 mod progress;
+pub(crate) mod strength;
 pub(crate) mod unroll;
 pub(crate) mod unswitch;
 pub(crate) mod vectorize;
@@ -116,6 +118,6 @@ pub(crate) fn block_on_edge(func: &mut Function, from: Block, to: Block) -> Bloc
 }
 
 /// Code that is short of stack, that runs once, or that the runtime is made of, stays as small as it is written.
-fn may_grow(func: &Function) -> bool {
+pub(crate) fn may_grow(func: &Function) -> bool {
     !func.attrs.runtime && !func.attrs.pragmas.nosplit && !func.attrs.runs_once
 }

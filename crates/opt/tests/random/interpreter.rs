@@ -27,7 +27,7 @@ pub(crate) fn signed(ty: Ty, x: i128) -> i128 {
 
 /// A vector is known by a number.
 fn wrapped(ty: Ty, x: i128) -> i128 {
-    if matches!(ty, Ty::Vector | Ty::Void) { x } else { signed(ty, x) }
+    if ty.is_vector() || ty == Ty::Void { x } else { signed(ty, x) }
 }
 
 fn holds(cond: Cond, ty: Ty, x: i128, y: i128) -> bool {
@@ -60,7 +60,7 @@ pub(crate) fn run(func: &Function, args: &[i128], mut fuel: u32) -> Option<Outco
             let data = &func[inst];
             let [x, y, z] = [0, 1, 2].map(|index| data.args.get(index).map_or(0, |&arg| get(&values, arg)));
             if let Op::Vector(op, lane) = data.op {
-                values.insert(inst, wrapped(data.ty, vectors.run(func, &data.args, op, lane, [x, y, z], &mut memory)));
+                values.insert(inst, wrapped(data.ty, vectors.run(func, inst, op, lane, [x, y, z], &mut memory)));
                 continue;
             }
             let from = data.args.first().map_or(Ty::I64, |&arg| func[arg].ty);

@@ -8,10 +8,24 @@ mod vectors;
 use std::collections::HashSet;
 
 use gobeast_opt as opt;
-use ir::Function;
+use ir::{Function, Ty, VectorOp};
 
 /// A run that takes more blocks is left out. Its counter has probably wrapped.
 const FUEL: u32 = 2000;
+
+/// A processor with vectors of this type.
+struct Machine(Ty);
+
+impl opt::Program for Machine {
+    fn vector_sets(&self) -> Vec<opt::VectorSet> {
+        let cost = |op, lane| match (op, lane) {
+            (VectorOp::Mul | VectorOp::Shl | VectorOp::Shr | VectorOp::Sar, Ty::I8) => None,
+            (VectorOp::Mul | VectorOp::Sar, Ty::I64) => None,
+            _ => Some(1),
+        };
+        vec![opt::VectorSet { ty: self.0, flag: None, cost }]
+    }
+}
 
 #[test]
 fn passes_keep_the_meaning_of_random_functions() {
@@ -44,7 +58,8 @@ fn passes_keep_the_meaning_of_random_functions() {
             active.insert(pass);
             before = after;
         };
-        let mut cx = opt::Context { program: &opt::Alone, disabled: &[], observer: &mut check };
+        let machine = Machine(if seed % 2 == 0 { Ty::V256 } else { Ty::V128 });
+        let mut cx = opt::Context { program: &machine, disabled: &[], observer: &mut check };
         [opt::SIMPLIFY, opt::OPTIMIZE, opt::FINISH].into_iter().for_each(|steps| opt::run(steps, &mut func, &mut cx));
     }
     for pass in

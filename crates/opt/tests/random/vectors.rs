@@ -1,11 +1,11 @@
 //! Runs the operations on vectors of integers. Bytes that the IR leaves open are filled with a pattern.
 
-use ir::{Function, Op, SymKind, Ty, VECTOR_BYTES, Value, VectorOp};
+use ir::{Function, Op, SymKind, Ty, Value, VectorOp};
 
 use crate::interpreter::{BUFFER, signed, unsigned};
 
-type Bytes = [u8; VECTOR_BYTES as usize];
-const GARBAGE: Bytes = [0xa5; VECTOR_BYTES as usize];
+type Bytes = [u8; 32];
+const GARBAGE: Bytes = [0xa5; 32];
 
 /// Every vector made so far. A value holds its place here.
 #[derive(Default)]
@@ -21,25 +21,27 @@ impl Vectors {
     pub(crate) fn run(
         &mut self,
         func: &Function,
-        args: &[Value],
+        value: Value,
         op: VectorOp,
         ty: Ty,
         operands: [i128; 3],
         memory: &mut [u8],
     ) -> i128 {
-        let ([x, y, _], mut result) = (operands, GARBAGE);
+        let ([x, y, _], mut result, args) = (operands, GARBAGE, &func[value].args);
         let at = (x - BUFFER) as usize;
         match op {
             VectorOp::Enter | VectorOp::Leave => {}
             VectorOp::First => return self.lane(x, ty, 0),
             VectorOp::Load(_) if let Op::Addr(table, _) = func[args[0]].op => {
                 let SymKind::Constant(blob) = table.kind() else { panic!("{table:?} is no table") };
-                result.copy_from_slice(&blob.bytes);
+                result[..blob.bytes.len()].copy_from_slice(&blob.bytes);
             }
             VectorOp::Load(size) => result[..size.into()].copy_from_slice(&memory[at..][..size.into()]),
             VectorOp::Store(size) => memory[at..][..size.into()].copy_from_slice(&self.0[y as usize][..size.into()]),
             VectorOp::Signs => {
-                return (0..32).fold(0, |bits, at| bits | i32::from(self.0[x as usize][at] >> 7) << at).into();
+                return (0..func[args[0]].ty.bytes() as usize)
+                    .fold(0, |bits, at| bits | i32::from(self.0[x as usize][at] >> 7) << at)
+                    .into();
             }
             VectorOp::MaskedLoad(size) | VectorOp::MaskedStore(size) => {
                 for byte in (0..size.into()).filter(|&byte| self.0[y as usize][byte] != 0) {
@@ -56,19 +58,20 @@ impl Vectors {
             _ => {
                 for (index, lane) in result.chunks_mut(ty.bytes() as usize).enumerate() {
                     let operand = |at: usize, ty| match args.get(at).map(|&arg| func[arg].ty) {
-                        Some(Ty::Vector) => self.lane(operands[at], ty, index),
+                        Some(Ty::V128 | Ty::V256) => self.lane(operands[at], ty, index),
                         _ => operands[at],
                     };
-                    lane.copy_from_slice(&compute(op, ty, operand).to_le_bytes()[..lane.len()]);
+                    lane.copy_from_slice(&compute(op, ty, &operand).to_le_bytes()[..lane.len()]);
                 }
             }
         }
+        result[func[value].ty.bytes() as usize..].fill(GARBAGE[0]);
         self.0.push(result);
         self.0.len() as i128 - 1
     }
 }
 
-fn compute(op: VectorOp, ty: Ty, operand: impl Fn(usize, Ty) -> i128) -> i128 {
+fn compute(op: VectorOp, ty: Ty, operand: &dyn Fn(usize, Ty) -> i128) -> i128 {
     let [x, y, z] = [0, 1, 2].map(|at| operand(at, ty));
     let (ux, uy) = (unsigned(ty, x), unsigned(ty, y));
     match (op, ty) {
@@ -80,6 +83,9 @@ fn compute(op: VectorOp, ty: Ty, operand: impl Fn(usize, Ty) -> i128) -> i128 {
         (VectorOp::And, _) => x & y,
         (VectorOp::Or, _) => x | y,
         (VectorOp::Xor, _) => x ^ y,
+        (VectorOp::ShlEach, _) => compute(VectorOp::Shl, ty, operand),
+        (VectorOp::ShrEach, _) => compute(VectorOp::Shr, ty, operand),
+        (VectorOp::SarEach, _) => compute(VectorOp::Sar, ty, operand),
         (VectorOp::Shl | VectorOp::Shr | VectorOp::Sar, _) if uy >= ty.bits().into() => 0x5a5a,
         (VectorOp::Shl, Ty::I16 | Ty::I32 | Ty::I64) => x << y,
         (VectorOp::Shr, Ty::I16 | Ty::I32 | Ty::I64) => ux >> y,

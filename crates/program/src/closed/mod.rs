@@ -10,6 +10,7 @@
 //! | Assembly, C and the linker | the variables that they name, and the types of what they define or name |
 //! | Conversions that ignore tags | the signatures and interfaces that spell out a struct type |
 
+mod flow;
 mod methods;
 
 use base::{HashMap, HashSet};
@@ -18,6 +19,7 @@ use ir::{Sym, SymKind};
 use serde::{Deserialize, Serialize};
 use types::{Kind, Type};
 
+pub(crate) use self::flow::Likely;
 pub(crate) use self::methods::Liveness;
 use crate::Program;
 

@@ -1,22 +1,29 @@
 //! Uses what is known of the whole program: a call that can reach only a few functions becomes a choice between direct
 //! calls, and a variable that never changes becomes its value.
 
-use ir::{Callee, Cfg, Cond, Cursor, Function, Loops, Op, Sym, Ty, Value, Values};
+use ir::{Callee, Cfg, Cond, Cursor, Function, Loc, Loops, Op, Sym, Ty, Value, Values};
 
 use super::questions::{Answer, Caller, Question};
-use super::specialize;
+use super::{policy, specialize};
 use crate::closed::Content;
 
 pub(super) fn fold_variables(caller: &Caller<'_>, func: &mut Function) -> bool {
     let mut changed = false;
     for inst in Vec::from_iter(func.insts()) {
         let (Op::Load { offset, constant: false }, ty) = (func[inst].op, func[inst].ty) else { continue };
-        let Op::Addr(variable, 0) = func[func[inst].args[0]].op else { continue };
-        let (Ok(place), ir::SymKind::Global { .. }) = (u32::try_from(offset), variable.kind()) else { continue };
+        let Op::Addr(variable, 0) = func[func.root(func[inst].args[0])].op else { continue };
+        // Of a table, it is enough to know that any part is fixed.
+        let is_indexed = !func[func[inst].args[0]].op.is_constant();
+        let (Ok(place), ir::SymKind::Global { .. }) =
+            (u32::try_from(if is_indexed { 0 } else { offset }), variable.kind())
+        else {
+            continue;
+        };
         let Answer::Content(content) = caller.ask(Question::Content(variable, place, ty.bytes() as u8)) else {
             continue;
         };
         let value = match content {
+            _ if is_indexed => None,
             Content::Number(bits) if bits == 0 || ty != Ty::Ptr => Some(Op::Const(ty.wrap(bits))),
             Content::Address(target, offset) if !ty.is_float() => Some(Op::Addr(target, offset)),
             _ => None,
@@ -34,26 +41,49 @@ pub(super) fn fold_variables(caller: &Caller<'_>, func: &mut Function) -> bool {
     changed
 }
 
-/// Each possible target, and whether it is a closure's code. With `guess`, the whole program is asked.
-fn targets(caller: &Caller<'_>, func: &Function, call: Value, guess: bool) -> Option<Vec<(Sym, bool)>> {
+struct Targets {
+    /// Each with whether it is a closure's code.
+    known: Vec<(Sym, bool)>,
+    /// Otherwise they are only likely, and the indirect call stays for any other.
+    complete: bool,
+}
+
+/// With `guess`, the whole program is asked.
+fn targets(caller: &Caller<'_>, func: &Function, call: Value, guess: bool, cold: bool) -> Option<Targets> {
     let Op::Call { callee, sig } = func[call].op else { return None };
-    let question = match callee {
+    let Loc { pos, frame } = func[call].loc;
+    let owner = func.frames[frame as usize].func.origin();
+    let (possible, likely) = match callee {
         Callee::Closure if let Some(code) = specialize::known_closure(func, func[call].args[0]) => {
-            return Some(vec![(code, true)]);
+            return Some(Targets { known: vec![(code, true)], complete: true });
         }
         _ if !guess => return None,
-        Callee::Closure => Question::ClosureTargets(sig),
-        Callee::Method(iface, index) => Question::MethodTargets(iface, index),
+        Callee::Closure => (Question::ClosureTargets(sig), Question::LikelyTargets(owner, pos, sig, None)),
+        Callee::Method(iface, index) => {
+            (Question::MethodTargets(iface, index), Question::LikelyTargets(owner, pos, iface, Some(index)))
+        }
         _ => return None,
     };
-    let Answer::Targets(found) = caller.ask(question) else { return None };
+    // A test for a likely target pays only if that can then be inlined.
+    let is_small =
+        |&code: &Sym| caller.inlinable(code).is_some_and(|(_, body)| body.outline.traits.size <= policy::ORDINARY);
+    let (found, complete) = match caller.ask(possible) {
+        Answer::Targets(found) => (Some(found).filter(|found| found.len() == 1 || !cold)?, true),
+        _ if cold || func.attrs.runs_once => return None,
+        _ => match caller.ask(likely) {
+            Answer::Targets(found) if found.iter().all(is_small) => (found, false),
+            _ => return None,
+        },
+    };
     // Whoever inlines this function may know exactly.
     let source = func[call].args[usize::from(callee != Callee::Closure)];
     let is_given = matches!(func[source].op, Op::Capture(_)) || func[Function::ENTRY].params.contains(&source);
-    if is_given && caller.node.built.outline.traits.is_inlinable && (found.len() > 1 || callee == Callee::Closure) {
+    let is_exact = complete && found.len() == 1 && callee != Callee::Closure;
+    if is_given && caller.node.built.outline.traits.is_inlinable && !is_exact {
         return None;
     }
-    found.into_iter().map(|code| Some((code, caller.callee(code)?.has_context))).collect()
+    let known = found.into_iter().map(|code| Some((code, caller.callee(code)?.has_context))).collect::<Option<_>>()?;
+    Some(Targets { known, complete })
 }
 
 pub(super) fn calls(caller: &Caller<'_>, func: &mut Function, guess: bool) -> bool {
@@ -67,7 +97,7 @@ pub(super) fn calls(caller: &Caller<'_>, func: &mut Function, guess: bool) -> bo
         let (mut c, mut latest) = (Cursor::new(func, block), None::<(Value, Values)>);
         for inst in insts {
             c.func.resolve_args(inst);
-            let found = targets(caller, c.func, inst, guess).filter(|found| found.len() == 1 || !cold[block]);
+            let found = targets(caller, c.func, inst, guess, cold[block]);
             match (c.func[inst].op, found, &latest) {
                 (Op::Call { callee, sig }, Some(found), _) => {
                     explain(caller, c.func, inst, &found);
@@ -87,15 +117,16 @@ pub(super) fn calls(caller: &Caller<'_>, func: &mut Function, guess: bool) -> bo
     changed
 }
 
-fn explain(caller: &Caller<'_>, func: &mut Function, call: Value, targets: &[(Sym, bool)]) {
+fn explain(caller: &Caller<'_>, func: &mut Function, call: Value, targets: &Targets) {
     let names = |func: &Function| {
-        Vec::from_iter(targets.iter().map(|target| caller.program.short_name(target.0, func).as_str())).join(" or ")
+        Vec::from_iter(targets.known.iter().map(|target| caller.program.short_name(target.0, func).as_str()))
+            .join(" or ")
     };
-    func.explain(call, |func| format!("can only call {}", names(func)));
+    let verb = if targets.complete { "can only call" } else { "is likely to call" };
+    func.explain(call, |func| format!("{verb} {}", names(func)));
 }
 
-/// The last target needs no test.
-fn choose(c: &mut Cursor<'_>, callee: Callee, sig: types::Type, operands: &[Value], targets: &[(Sym, bool)]) -> Values {
+fn choose(c: &mut Cursor<'_>, callee: Callee, sig: types::Type, operands: &[Value], targets: &Targets) -> Values {
     let mut code = operands[0];
     if callee == Callee::Closure {
         c.effect(Op::NilCheck, &operands[..1]);
@@ -103,9 +134,9 @@ fn choose(c: &mut Cursor<'_>, callee: Callee, sig: types::Type, operands: &[Valu
     }
     let types = sig.signature().map_or(&[][..], |sig| &sig.results);
     let (done, results) = c.join_block(&ir::Shape::value_types(types));
-    for (place, &(target, has_context)) in targets.iter().enumerate() {
+    for (place, &(target, has_context)) in targets.known.iter().enumerate() {
         let others = c.new_block();
-        if place + 1 < targets.len() {
+        if place + 1 < targets.known.len() || !targets.complete {
             let address = c.static_address(target);
             let is_it = c.cmp(Cond::Eq, code, address);
             c.jump_unless(is_it, others, &[]);
@@ -116,6 +147,11 @@ fn choose(c: &mut Cursor<'_>, callee: Callee, sig: types::Type, operands: &[Valu
         };
         c.jump(done, &results);
         c.block = others;
+    }
+    if !targets.complete {
+        c.mark_cold();
+        let results = c.call(callee, sig, operands);
+        c.jump(done, &results);
     }
     c.block = done;
     results

@@ -66,6 +66,7 @@ fn optimized_body(program: &Program<'_>, node: &Node) -> Body {
         let made = func.get_or_init(|| improve(&caller));
         let mut outline = Outline::new(program, made);
         outline.traits.only_reads = opt::only_reads(made, &caller);
+        outline.traits.is_pure = outline.traits.only_reads && opt::is_pure(made, &caller);
         outline.traits.cannot_panic = opt::cannot_panic(made, &caller);
         outline.traits.forwards = Vec::new();
         reasons::remark_function(program, made, &outline.traits);

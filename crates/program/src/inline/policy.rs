@@ -11,7 +11,7 @@ const TRIVIAL: u32 = 10;
 /// The limits for a callee, by what inlining it gains. Most code runs rarely, so the first are low.
 const SMALL: u32 = 28;
 const LEAF: u32 = 40;
-const ORDINARY: u32 = 48;
+pub(super) const ORDINARY: u32 = 48;
 const IN_LOOP: u32 = 110;
 const CONSTRUCTOR: u32 = 100;
 const CONSTRUCTOR_OF_LOCAL: u32 = 220;

@@ -5,7 +5,7 @@
 use std::cell::RefCell;
 use std::sync::PoisonError;
 
-use base::{HashMap, Stamp};
+use base::{HashMap, Pos, Stamp};
 use ir::{Op, Promise, Sym, SymKind, Ty};
 use serde::{Deserialize, Serialize};
 use types::Type;
@@ -19,6 +19,8 @@ pub(crate) enum Question {
     Callee(Sym),
     MethodTargets(Type, u16),
     ClosureTargets(Type),
+    /// See [`Program::likely_targets`].
+    LikelyTargets(Sym, Pos, Type, Option<u16>),
     /// At an offset, with a size.
     Content(Sym, u32, u8),
     /// Whether every fault at an address other than nil ends the program.
@@ -46,6 +48,7 @@ pub(crate) struct Acquaintance {
     pub checks: Option<[u8; 2]>,
     only_reads: bool,
     cannot_panic: bool,
+    is_pure: bool,
     promise: Promise,
 }
 
@@ -98,6 +101,7 @@ impl<'a> Caller<'a> {
             checks: traits.checks,
             only_reads: traits.only_reads,
             cannot_panic: traits.cannot_panic,
+            is_pure: traits.is_pure,
             promise: traits.attrs.promise,
         })
     }
@@ -123,8 +127,8 @@ impl opt::Program for Caller<'_> {
     }
 
     fn summary(&self, callee: Sym) -> opt::Summary {
-        let Acquaintance { only_reads, cannot_panic, promise, .. } = self.callee(callee).unwrap_or_default();
-        opt::Summary { only_reads, cannot_panic, promise }
+        let Acquaintance { only_reads, cannot_panic, is_pure, promise, .. } = self.callee(callee).unwrap_or_default();
+        opt::Summary { only_reads, cannot_panic, is_pure, promise }
     }
 
     fn recovers_from_faults(&self) -> bool {
@@ -142,6 +146,9 @@ impl Program<'_> {
             }
             Question::MethodTargets(iface, index) => self.method_targets(iface, index.into()).ok().map(Answer::Targets),
             Question::ClosureTargets(sig) => self.closure_targets(sig).ok().map(Answer::Targets),
+            Question::LikelyTargets(owner, pos, ty, method) => {
+                self.likely_targets(owner, pos, ty, method).map(Answer::Targets)
+            }
             Question::Content(variable, offset, size) => self.content(variable, offset, size).map(Answer::Content),
         };
         answer.unwrap_or(Answer::Unknown)
@@ -150,13 +157,18 @@ impl Program<'_> {
     /// Whether the functions that were reached late have left true all that was said about the whole program.
     pub(crate) fn answers_hold(&self) -> bool {
         let given = self.given.lock().unwrap_or_else(PoisonError::into_inner);
-        given.iter().all(|(&question, said)| *said == Answer::Unknown || *said == self.answer(question))
+        let mut facts = given.iter().filter(|(question, _)| !matches!(question, Question::LikelyTargets(..)));
+        facts.all(|(&question, said)| *said == Answer::Unknown || *said == self.answer(question))
     }
 }
 
-/// What the library's assembly is documented to do. In each of these, parameter 1 is the length of the text.
+/// What the library's assembly is documented to do.
 fn contract(sym: Sym) -> Option<Acquaintance> {
     let SymKind::Extern { name, .. } = sym.kind() else { return None };
+    if name.starts_with("math.arch") {
+        return Some(Acquaintance { only_reads: true, is_pure: true, ..Acquaintance::default() });
+    }
+    // In each of these, parameter 1 is the length of the text.
     let (min, max, below, at_most) = match name.strip_prefix("internal/bytealg.")? {
         "IndexByte" | "IndexByteString" => (-1, i64::MAX, 0b10, 0b10),
         "Index" | "IndexString" => (-1, i64::MAX, 0, 0b10),

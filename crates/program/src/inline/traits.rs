@@ -17,8 +17,9 @@ pub(crate) struct Traits {
     pub(super) bulk: u32,
     /// It makes no call on its usual paths.
     pub(super) is_leaf: bool,
-    /// See [`opt::only_reads`] and [`opt::cannot_panic`]. Known once it is optimized.
+    /// See [`opt::only_reads`], [`opt::is_pure`] and [`opt::cannot_panic`]. Known once it is optimized.
     pub only_reads: bool,
+    pub(super) is_pure: bool,
     pub(super) cannot_panic: bool,
     /// Two parameters that it checks as an index and a length.
     pub(super) checks: Option<[u8; 2]>,

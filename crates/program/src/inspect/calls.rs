@@ -29,8 +29,8 @@ impl Program<'_> {
 
     /// Speaks of the indirect calls among those from `before` a pass that have direct ones in their place now.
     pub(super) fn remark_devirtualized(&self, func: &Function, before: &Calls) {
-        let mut targets = HashMap::<Loc, Vec<String>>::default();
-        for &(loc, callee) in calls(func).difference(before) {
+        let (now, mut targets) = (calls(func), HashMap::<Loc, Vec<String>>::default());
+        for &(loc, callee) in now.difference(before) {
             if let Callee::Static(sym) | Callee::KnownClosure(sym) = callee {
                 targets.entry(loc).or_default().push(self.short_name(sym, func).to_string());
             }
@@ -38,8 +38,8 @@ impl Program<'_> {
         for &(loc, callee) in before.iter().filter(|call| matches!(call.1, Callee::Method(..) | Callee::Closure)) {
             let Some(targets) = targets.get_mut(&loc) else { continue };
             targets.sort();
-            let kind =
-                RemarkKind::Devirtualized { call: self.indirect_name(func, callee), targets: targets.join(" or ") };
+            let targets = targets.join(" or ") + if now.contains(&(loc, callee)) { ", behind a test" } else { "" };
+            let kind = RemarkKind::Devirtualized { call: self.indirect_name(func, callee), targets };
             self.remark(func, loc, kind);
         }
     }

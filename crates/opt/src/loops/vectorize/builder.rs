@@ -1,10 +1,10 @@
 //! Writes out a recipe as loops over vectors.
 
 use base::HashMap;
-use ir::{Cond, Cursor, Op, Ty, VECTOR_BYTES, Value, Values, VectorOp};
+use ir::{Cond, Cursor, Op, Ty, Value, Values, VectorOp};
 
 use super::recipe::{Operand, Recipe};
-use super::{lanes, reduction};
+use super::{Version, lanes, reduction};
 use crate::loops::preview::{Preview, advance};
 use crate::loops::progress::Progress;
 
@@ -12,21 +12,43 @@ pub(super) struct Builder<'a> {
     pub c: Cursor<'a>,
     progress: &'a Progress<'a>,
     recipe: &'a Recipe,
+    /// Of the vectors.
+    ty: Ty,
     /// What the recipe's invariant scalars are ahead of the loop.
-    invariants: Vec<(Value, Value)>,
+    invariants: &'a [(Value, Value)],
     /// The latest value of each of the recipe's steps.
     pub made: Vec<Option<Value>>,
 }
 
-impl<'a> Builder<'a> {
-    /// Starts the use of vectors, and computes those that are the same in every iteration.
-    pub(super) fn new(mut preview: Preview<'a>, recipe: &'a Recipe) -> Self {
-        let invariants = Vec::from_iter(recipe.invariants().map(|value| (value, preview.first(value))));
-        let made = vec![None; recipe.steps.len()];
-        let mut this = Self { c: preview.c, progress: preview.progress, recipe, invariants, made };
-        this.c.effect(Op::Vector(VectorOp::Enter, Ty::Void), &[]);
-        this.run(true, &mut this.scalars(&[]), 0, 0);
-        this
+/// Writes each version where the processor is known to have its vectors, and those that never change are computed.
+pub(super) fn for_each_version(
+    mut preview: Preview<'_>,
+    recipe: &Recipe,
+    versions: &[Version],
+    mut write: impl FnMut(&mut Builder<'_>, &Version),
+) {
+    let invariants = &Vec::from_iter(recipe.invariants().map(|value| (value, preview.first(value))));
+    let Preview { mut c, progress, fallback, .. } = preview;
+    for (place, version) in versions.iter().enumerate() {
+        // Nearly every processor takes the first.
+        let otherwise = if place + 1 < versions.len() { c.cold_block() } else { fallback };
+        if let Some((variable, offset)) = version.set.flag {
+            let address = c.address(variable);
+            let available = c.load(Ty::I8, address, offset);
+            c.jump_unless(available, otherwise, &[]);
+        }
+        let (ty, made, own) = (version.set.ty, vec![None; recipe.steps.len()], Cursor { func: &mut *c.func, ..c });
+        let mut builder = Builder { c: own, progress, recipe, ty, invariants, made };
+        builder.c.effect(Op::Vector(VectorOp::Enter, ty), &[]);
+        builder.run(true, &mut builder.scalars(&[]), 0, 0);
+        write(&mut builder, version);
+        c.block = otherwise;
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn leave_vectors(&mut self) {
+        self.c.effect(Op::Vector(VectorOp::Leave, self.ty), &[]);
     }
 
     /// What is known of the loop's values, given those of its header's parameters.
@@ -50,7 +72,7 @@ impl<'a> Builder<'a> {
             VectorOp::Store(_) | VectorOp::MaskedStore(_) => Ty::Void,
             VectorOp::Signs => Ty::I32,
             VectorOp::First => lane,
-            _ => Ty::Vector,
+            _ => self.ty,
         };
         self.c.emit(Op::Vector(op, lane), ty, args)
     }
@@ -84,7 +106,7 @@ impl<'a> Builder<'a> {
                 }
             };
             let args: Values = step.operands.iter().map(operand).collect();
-            let bytes = if invariant { VECTOR_BYTES } else { lanes * step.lane.bytes() } as u8;
+            let bytes = if invariant { self.ty.bytes() } else { lanes * step.lane.bytes() } as u8;
             let op = match op {
                 VectorOp::Load(_) => VectorOp::Load(bytes),
                 VectorOp::Store(_) => VectorOp::Store(bytes),
@@ -112,7 +134,7 @@ impl<'a> Builder<'a> {
         for sum in &recipe.reductions {
             let (at, ty) = (place(sum.param), self.c.ty(sum.param));
             let seed = if sum.kind.is_idempotent() { state[at] } else { self.c.int(ty, 0) };
-            (entry[at], types[at]) = (self.vector(VectorOp::Splat, ty, &[seed]), Ty::Vector);
+            (entry[at], types[at]) = (self.vector(VectorOp::Splat, ty, &[seed]), self.ty);
         }
         let (body, mut now) = self.c.join_block(&types);
         self.c.func[body].settled = true;
@@ -153,7 +175,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn finish(&mut self, state: &[Value]) {
-        self.c.effect(Op::Vector(VectorOp::Leave, Ty::Void), &[]);
+        self.leave_vectors();
         let header = self.progress.shape.header;
         for &(store, param) in &self.recipe.deferred_stores {
             let mut scalars = self.scalars(&[]);

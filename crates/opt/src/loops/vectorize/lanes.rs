@@ -73,11 +73,14 @@ pub(super) trait Code {
 
     /// Of `I32` or `I64`, each lane by its own count.
     fn shift_each(&mut self, op: VectorOp, lane: Ty, x: Self::Vector, counts: Self::Vector) -> Self::Vector {
-        if (op, lane) != (VectorOp::Sar, Ty::I64) {
-            return self.apply(op, lane, &[x, counts]);
+        match op {
+            VectorOp::Shl => return self.apply(VectorOp::ShlEach, lane, &[x, counts]),
+            VectorOp::Shr => return self.apply(VectorOp::ShrEach, lane, &[x, counts]),
+            _ if lane == Ty::I32 => return self.apply(VectorOp::SarEach, lane, &[x, counts]),
+            _ => {}
         }
         let top = self.constant(lane, i64::MIN);
-        let [shifted, sign] = [x, top].map(|bits| self.apply(VectorOp::Shr, lane, &[bits, counts]));
+        let [shifted, sign] = [x, top].map(|bits| self.apply(VectorOp::ShrEach, lane, &[bits, counts]));
         self.restore_sign(lane, shifted, sign)
     }
 

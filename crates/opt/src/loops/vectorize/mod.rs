@@ -12,21 +12,28 @@ mod recipe;
 mod reduction;
 mod scan;
 
-use ir::{Cond, Function, Op, Ty, VECTOR_BYTES, Value};
+use ir::{Cond, Function, Op, Ty, Value};
 
-use self::builder::Builder;
 use self::recipe::Recipe;
 use super::preview::{Preview, Sweep};
 use super::progress::{Progress, Test};
 use super::{Shape, may_grow};
 use crate::alias::{Aliases, Region};
-use crate::{Program, Vectors};
+use crate::{Program, VectorSet};
 
 const MAX_OVERLAP_TESTS: usize = 12;
 /// A recipe is repeated in the main loop for as long as that stays within this cost.
 const UNROLLED_COST: usize = 24;
 
 type Refusal = &'static str;
+
+/// A loop's form for one kind of processor.
+struct Version {
+    set: VectorSet,
+    lanes: u32,
+    /// In instructions, for that many iterations.
+    cost: usize,
+}
 
 /// Two accesses of which one writes.
 enum Hazard {
@@ -62,33 +69,52 @@ fn vectorize(
     let progress = Progress::new(func, shape, |_| false);
     let test = progress.test(func).ok_or("the number of iterations is not known when it starts")?;
     let recipe = Recipe::new(func, &progress)?;
-    let lanes = VECTOR_BYTES / recipe.widest();
-    if 4 * (recipe.cost() + 2) > 3 * lanes as usize * (shape.size - shape.blocks.len()) {
-        return Err("it would be no faster");
-    }
+    let versions = versions(program, &recipe, shape.size - shape.blocks.len());
+    let lanes = versions.first().ok_or("it would be no faster")?.lanes;
     if recipe.stop.is_some() {
-        return scan::build(func, program, shape, test, &recipe, lanes).map(|()| lanes);
+        return scan::build(func, shape, test, &recipe, &versions).map(|()| lanes);
     }
     let aliases = aliases.get_or_insert_with(|| Aliases::new(func, &ir::Cfg::new(func)));
     let hazards = hazards(func, aliases, &progress, lanes)?;
 
-    let parts = [4, 2].into_iter().find(|parts| parts * recipe.cost() <= UNROLLED_COST);
-    let stages = parts.map(|parts| (lanes, parts)).into_iter().chain([(lanes, 1)]);
-    let stages = Vec::from_iter(stages.chain((lanes >= 16).then_some((lanes / 4, 1))));
     let mut preview = Preview::new(func, &progress);
-    let count = count(&mut preview, test, &recipe, stages[stages.len() - 1].0);
-    require_vectors(&mut preview, program);
+    let fewest = versions[0].stages().fold(lanes, |fewest, stage| stage.0.min(fewest));
+    let count = count(&mut preview, test, &recipe, fewest);
     preview.forbid_wrapping();
     hazards.iter().for_each(|hazard| exclude(&mut preview, hazard, lanes));
-
-    let mut builder = Builder::new(preview, &recipe);
-    let mut state = shape.starts.clone();
-    state.push(count);
-    for (lanes, parts) in stages {
-        state = builder.stage(&state, lanes, parts);
-    }
-    builder.finish(&state[..state.len() - 1]);
+    builder::for_each_version(preview, &recipe, &versions, |builder, version| {
+        let mut state = shape.starts.clone();
+        state.push(count);
+        // The code for old processors is kept small.
+        for (lanes, parts) in version.stages().filter(|&stage| version.lanes == lanes || stage == (version.lanes, 1)) {
+            state = builder.stage(&state, lanes, parts);
+        }
+        builder.finish(&state[..state.len() - 1]);
+    });
     Ok(lanes)
+}
+
+/// The versions that beat an iteration of `scalar_cost` instructions, up to one that every processor can run.
+fn versions(program: &dyn Program, recipe: &Recipe, scalar_cost: usize) -> Vec<Version> {
+    let mut versions = Vec::new();
+    for set in program.vector_sets() {
+        let pays = |&(lanes, cost): &(u32, usize)| 4 * (cost + 2) <= 3 * lanes as usize * scalar_cost;
+        let Some((lanes, cost)) = recipe.measure(&set).filter(pays) else { break };
+        versions.push(Version { set, lanes, cost });
+        if set.flag.is_none() {
+            break;
+        }
+    }
+    versions
+}
+
+impl Version {
+    /// The loops that run one after the other: the lanes of each, and how often it repeats the recipe.
+    fn stages(&self) -> impl Iterator<Item = (u32, usize)> {
+        let unrolled = [4, 2].into_iter().find(|parts| parts * self.cost <= UNROLLED_COST);
+        let tail = (self.lanes >= 16).then_some((self.lanes / 4, 1));
+        unrolled.map(|parts| (self.lanes, parts)).into_iter().chain([(self.lanes, 1)]).chain(tail)
+    }
 }
 
 /// How many iterations the vectors may do: at least `lanes`.
@@ -103,14 +129,6 @@ fn count(preview: &mut Preview<'_>, test: Test, recipe: &Recipe, lanes: u32) -> 
     preview.last = Some(last);
     // A load with gaps reads up to the element of the next iteration, so there must be one.
     preview.c.binary_imm(Op::Add, last, (!recipe.has_gaps).into())
-}
-
-fn require_vectors(preview: &mut Preview<'_>, program: &dyn Program) {
-    if let Vectors::IfSet(variable, offset) = program.vectors() {
-        let address = preview.c.address(variable);
-        let available = preview.c.load(Ty::I8, address, offset);
-        preview.require(available);
-    }
 }
 
 fn hazards(func: &Function, aliases: &Aliases, progress: &Progress<'_>, lanes: u32) -> Result<Vec<Hazard>, Refusal> {

@@ -4,12 +4,13 @@
 //! used, since narrower lanes mean more of them.
 
 use base::HashMap;
-use ir::{Blob, Block, Cond, Effect, ExitKind, Function, Loc, Op, Sym, SymKind, Ty, VECTOR_BYTES, Value, VectorOp};
+use ir::{Blob, Block, Cond, Effect, ExitKind, Function, Loc, Op, Sym, SymKind, Ty, Value, VectorOp};
 use smallvec::SmallVec;
 
 use super::lanes::Code;
 use super::reduction::{self, Kind};
 use super::{Progress, Refusal};
+use crate::VectorSet;
 use crate::loops::progress::Test;
 use crate::prove::Range;
 
@@ -106,18 +107,20 @@ impl Recipe {
         if this.recipe.steps.is_empty() { Err("it only counts") } else { Ok(this.recipe) }
     }
 
-    pub(super) fn widest(&self) -> u32 {
-        self.steps.iter().map(|step| step.lane.bytes()).max().unwrap_or(1)
-    }
-
-    /// In instructions for each iteration.
-    pub(super) fn cost(&self) -> usize {
-        let cost = |step: &Step| match step.op {
-            Some(VectorOp::Narrow | VectorOp::Splat | VectorOp::Blend | VectorOp::MaskedLoad(_)) => 2,
-            Some(VectorOp::MaskedStore(_)) => 4,
-            op => op.into_iter().count(),
-        };
-        self.steps.iter().filter(|step| !step.invariant).map(cost).sum()
+    /// How many iterations one of the set's vectors holds, and the instructions for them. None if it lacks something.
+    pub(super) fn measure(&self, set: &VectorSet) -> Option<(u32, usize)> {
+        let lanes = set.ty.bytes() / self.steps.iter().map(|step| step.lane.bytes()).max()?;
+        let mut total = 0;
+        for step in &self.steps {
+            let cost = match step.op {
+                Some(VectorOp::Load(_) | VectorOp::Store(_)) if !step.invariant && lanes * step.lane.bytes() < 4 => {
+                    None
+                }
+                op => op.map_or(Some(0), |op| (set.cost)(op, step.lane)),
+            }?;
+            total += if step.invariant { 0 } else { cost };
+        }
+        Some((lanes, total))
     }
 
     pub(super) fn invariants(&self) -> impl Iterator<Item = Value> {
@@ -401,7 +404,7 @@ impl Translator<'_> {
             return splat;
         }
         let size = lane.bytes() as usize;
-        let offsets = (0..i64::from(VECTOR_BYTES / lane.bytes())).map(|index| (index * step).to_le_bytes());
+        let offsets = (0..i64::from(Ty::V256.bytes() / lane.bytes())).map(|index| (index * step).to_le_bytes());
         let bytes = offsets.flat_map(|offset| offset.into_iter().take(size)).collect();
         let table = Sym::new(SymKind::Constant(Box::new(Blob { bytes, addresses: Vec::new() })));
         let offsets = self.pure(VectorOp::Load(0), lane, [Operand::Table(table)][..].into());

@@ -8,10 +8,9 @@
 
 use ir::{Block, Cond, Edge, Exit, ExitKind, Function, Op, Ty, Value, Values, VectorOp};
 
-use super::builder::Builder;
+use super::builder::{self, Builder};
 use super::recipe::{Operand, Recipe};
-use super::{Refusal, count, require_vectors};
-use crate::Program;
+use super::{Refusal, Version, count};
 use crate::loops::Shape;
 use crate::loops::preview::{Preview, advance};
 use crate::loops::progress::{Progress, Test};
@@ -22,11 +21,11 @@ const PAGE: i64 = 4096;
 
 pub(super) fn build(
     func: &mut Function,
-    program: &dyn Program,
+
     shape: &Shape,
     test: Test,
     recipe: &Recipe,
-    lanes: u32,
+    versions: &[Version],
 ) -> Result<(), Refusal> {
     let is_write = |op| matches!(op, Some(VectorOp::Store(_) | VectorOp::MaskedStore(_) | VectorOp::MaskedLoad(_)));
     if !recipe.reductions.is_empty() || recipe.steps.iter().any(|step| is_write(step.op)) {
@@ -39,22 +38,24 @@ pub(super) fn build(
     let (resume, start, paused) = add_pause(func, shape, test);
     let progress = Progress::new(func, &paused, |_| false);
     let mut preview = Preview::new(func, &progress);
-    let left = count(&mut preview, test, recipe, lanes);
+    let left = count(&mut preview, test, recipe, versions[0].lanes);
     // The prelude is empty if its end has wrapped.
     preview.require_that(Cond::Ne, test.moving, start);
-    require_vectors(&mut preview, program);
+
     preview.forbid_wrapping();
     let near = within_pages(&mut preview, recipe, left);
-    let mut builder = Builder::new(preview, recipe);
-    let mut state = skip(&mut builder, recipe, &Values::from_iter(paused.starts.iter().copied().chain([near])), lanes);
-    builder.c.effect(Op::Vector(VectorOp::Leave, Ty::Void), &[]);
+    builder::for_each_version(preview, recipe, versions, |builder, &Version { lanes, .. }| {
+        let mut state = skip(builder, recipe, &Values::from_iter(paused.starts.iter().copied().chain([near])), lanes);
+        builder.leave_vectors();
 
-    let far = builder.c.binary(Op::Sub, left, near);
-    let left = builder.c.binary(Op::Add, state.pop().expect("the count is last"), far);
-    let (now, stride) = (builder.scalar(&mut builder.scalars(&state), test.moving), builder.c.word(lanes.into()));
-    let (pause, has_more) = (advance(&mut builder.c, now, test.step, stride), builder.c.cmp(Cond::Lt, stride, left));
-    state.push(builder.c.select(has_more, pause, test.limit));
-    builder.c.jump(resume, &state);
+        let far = builder.c.binary(Op::Sub, left, near);
+        let left = builder.c.binary(Op::Add, state.pop().expect("the count is last"), far);
+        let (now, stride) = (builder.scalar(&mut builder.scalars(&state), test.moving), builder.c.word(lanes.into()));
+        let (pause, has_more) =
+            (advance(&mut builder.c, now, test.step, stride), builder.c.cmp(Cond::Lt, stride, left));
+        state.push(builder.c.select(has_more, pause, test.limit));
+        builder.c.jump(resume, &state);
+    });
     Ok(())
 }
 

@@ -1,12 +1,14 @@
-//! Vectors, in AVX2.
+//! Vectors of 32 bytes, in AVX2.
 
 use codegen::Location;
 use iced_x86::Mnemonic::{self, *};
-use ir::{Blob, Op, Sym, SymKind, Ty, VECTOR_BYTES, Value, VectorOp};
+use ir::{Blob, Op, Sym, SymKind, Ty, Value, VectorOp};
 use regalloc2::VReg;
 
 use super::{Isel, Opd};
-use crate::inst::{Base, Inst, Mem, Size};
+use crate::inst::{Base, Mem, Size};
+
+const BYTES: u32 = 32;
 
 /// The instruction for lanes of `I8`, `I16`, `I32`, `I64`, `F32` and `F64`.
 fn by_lane(op: VectorOp, lane: Ty) -> Mnemonic {
@@ -25,6 +27,9 @@ fn by_lane(op: VectorOp, lane: Ty) -> Mnemonic {
         VectorOp::Shl => [NO, Vpsllw, Vpslld, Vpsllq, NO, NO],
         VectorOp::Shr => [NO, Vpsrlw, Vpsrld, Vpsrlq, NO, NO],
         VectorOp::Sar => [NO, Vpsraw, Vpsrad, NO, NO, NO],
+        VectorOp::ShlEach => [NO, NO, Vpsllvd, Vpsllvq, NO, NO],
+        VectorOp::ShrEach => [NO, NO, Vpsrlvd, Vpsrlvq, NO, NO],
+        VectorOp::SarEach => [NO, NO, Vpsravd, NO, NO, NO],
         VectorOp::Min { signed: true } => [Vpminsb, Vpminsw, Vpminsd, NO, NO, NO],
         VectorOp::Min { signed: false } => [Vpminub, Vpminuw, Vpminud, NO, NO, NO],
         VectorOp::Max { signed: true } => [Vpmaxsb, Vpmaxsw, Vpmaxsd, NO, NO, NO],
@@ -44,10 +49,29 @@ fn by_lane(op: VectorOp, lane: Ty) -> Mnemonic {
         VectorOp::Convert(_) => [NO, NO, Vcvttpd2dq, NO, Vcvtpd2ps, NO],
         _ => [NO; 6],
     };
-    row[lane.bytes().ilog2() as usize + if lane.is_float() { 2 } else { 0 }]
+    row[lane_column(lane)]
 }
 
-fn size_of_bytes(bytes: u32) -> Size {
+pub(super) fn lane_column(lane: Ty) -> usize {
+    lane.bytes().ilog2() as usize + if lane.is_float() { 2 } else { 0 }
+}
+
+/// In instructions.
+pub fn cost(op: VectorOp, lane: Ty) -> Option<usize> {
+    match op {
+        VectorOp::Load(_)
+        | VectorOp::Store(_)
+        | VectorOp::Signs
+        | VectorOp::First
+        | VectorOp::UpperHalf(_)
+        | VectorOp::ByteSwap => Some(1),
+        VectorOp::Narrow | VectorOp::Splat | VectorOp::Blend | VectorOp::MaskedLoad(_) => Some(2),
+        VectorOp::MaskedStore(_) => Some(4),
+        _ => (by_lane(op, lane) != INVALID).then_some(1),
+    }
+}
+
+pub(super) fn size_of_bytes(bytes: u32) -> Size {
     [Size::B, Size::W, Size::D, Size::Q, Size::X, Size::Y][bytes.ilog2() as usize]
 }
 
@@ -60,15 +84,14 @@ fn transfer(bytes: u8) -> (Mnemonic, Size) {
     }
 }
 
-fn constant(bytes: Vec<u8>, size: Size) -> Opd {
+pub(super) fn constant(bytes: Vec<u8>, size: Size) -> Opd {
     let symbol = Sym::new(SymKind::Constant(Box::new(Blob { bytes, addresses: Vec::new() })));
     Opd::Memory(Mem::at(Base::Symbol(symbol), 0), size)
 }
 
 impl Isel<'_, '_> {
-    pub(super) fn vector_operation(&mut self, value: Value, op: VectorOp, lane: Ty, args: &[Value]) {
+    pub(super) fn avx2(&mut self, value: Value, op: VectorOp, lane: Ty, args: &[Value]) {
         match op {
-            VectorOp::Enter | VectorOp::Leave => return self.push(Inst::Vectors(op == VectorOp::Enter), &[]),
             VectorOp::Store(bytes) => {
                 let ((mnemonic, size), address) = (transfer(bytes), self.address(Location::At(args[0], 0)));
                 let stored = Opd::Use(self.reg(args[1]), size);
@@ -100,43 +123,42 @@ impl Isel<'_, '_> {
             ),
             (VectorOp::UpperHalf(32), &[x]) => (Vextracti128, &[Opd::Def(to, Size::X), self.whole(x), Opd::Imm(1)]),
             (VectorOp::UpperHalf(bytes), &[x]) => (Vpsrldq, &[whole, self.whole(x), Opd::Imm((bytes / 2).into())]),
-            (VectorOp::Sqrt, &[x]) => (mnemonic, &[whole, self.lanes(x, VECTOR_BYTES)]),
+            (VectorOp::Sqrt, &[x]) => (mnemonic, &[whole, self.lanes(x, BYTES)]),
             (VectorOp::SignExtend(from) | VectorOp::ZeroExtend(from) | VectorOp::Convert(from), &[x]) => {
-                let read = (VECTOR_BYTES * from.bytes() / lane.bytes()).min(VECTOR_BYTES);
+                let read = (BYTES * from.bytes() / lane.bytes()).min(BYTES);
                 let size = if from.bytes() > lane.bytes() { Size::X } else { Size::Y };
                 (mnemonic, &[Opd::Def(to, size), self.lanes(x, read)])
             }
             (VectorOp::ByteSwap, &[x]) => return self.shuffle(to, x, |at| at ^ (lane.bytes() - 1)),
             (VectorOp::Narrow, &[x]) => {
                 // Each half gathers its own lanes in its low eight bytes, and those are then put side by side.
-                let (halves, size) = (self.temp(Ty::Vector), lane.bytes());
+                let (halves, size) = (self.temp(Ty::V256), lane.bytes());
                 self.shuffle(halves, x, |at| (at / size * 2 * size + at % size) % 16);
                 (Vpermq, &[whole, Opd::Use(halves, Size::Y), Opd::Imm(0b1000)])
             }
-            (VectorOp::Shl | VectorOp::Shr | VectorOp::Sar, &[x, count]) => match self.func.as_const(count) {
-                Some(count) => (mnemonic, &[whole, self.whole(x), Opd::Imm(count)]),
-                None => {
-                    let each =
-                        [(Vpslld, Vpsllvd), (Vpsllq, Vpsllvq), (Vpsrld, Vpsrlvd), (Vpsrlq, Vpsrlvq), (Vpsrad, Vpsravd)];
-                    let mnemonic = each.into_iter().find(|pair| pair.0 == mnemonic).map_or(INVALID, |pair| pair.1);
-                    (mnemonic, &[whole, self.whole(x), self.lanes(count, VECTOR_BYTES)])
-                }
-            },
+            (VectorOp::Shl | VectorOp::Shr | VectorOp::Sar, &[x, count])
+                if let Some(count) = self.func.as_const(count) =>
+            {
+                (mnemonic, &[whole, self.whole(x), Opd::Imm(count)])
+            }
+            (VectorOp::ShlEach | VectorOp::ShrEach | VectorOp::SarEach, &[x, counts]) => {
+                (mnemonic, &[whole, self.whole(x), self.lanes(counts, BYTES)])
+            }
             (VectorOp::Eq | VectorOp::Lt | VectorOp::Le, &[x, y]) if lane.is_float() => {
                 let predicate = i64::from(op != VectorOp::Eq) + i64::from(op == VectorOp::Le);
-                (mnemonic, &[whole, self.whole(x), self.lanes(y, VECTOR_BYTES), Opd::Imm(predicate)])
+                (mnemonic, &[whole, self.whole(x), self.lanes(y, BYTES), Opd::Imm(predicate)])
             }
             (VectorOp::Blend, &[mask, then, otherwise]) => {
-                (Vpblendvb, &[whole, self.whole(otherwise), self.lanes(then, VECTOR_BYTES), self.whole(mask)])
+                (Vpblendvb, &[whole, self.whole(otherwise), self.lanes(then, BYTES), self.whole(mask)])
             }
             (VectorOp::FusedMulAdd, &[x, y, sum]) => {
-                (mnemonic, &[Opd::Update(to, self.reg(sum), Size::Y), self.whole(x), self.lanes(y, VECTOR_BYTES)])
+                (mnemonic, &[Opd::Update(to, self.reg(sum), Size::Y), self.whole(x), self.lanes(y, BYTES)])
             }
             (_, &[x, y]) => {
                 let commutes = !lane.is_float() && op != VectorOp::Sub;
-                let swaps = op == VectorOp::Lt || (commutes && self.vector_load(x, VECTOR_BYTES).is_some());
+                let swaps = op == VectorOp::Lt || (commutes && self.vector_load(x, BYTES).is_some());
                 let (x, y) = if swaps { (y, x) } else { (x, y) };
-                (mnemonic, &[whole, self.whole(x), self.lanes(y, VECTOR_BYTES)])
+                (mnemonic, &[whole, self.whole(x), self.lanes(y, BYTES)])
             }
             _ => (INVALID, &[whole]),
         };
@@ -169,7 +191,7 @@ impl Isel<'_, '_> {
         }
         let mut reg = self.reg(scalar);
         if !lane.is_float() {
-            let integer = std::mem::replace(&mut reg, self.temp(Ty::Vector));
+            let integer = std::mem::replace(&mut reg, self.temp(Ty::V256));
             self.op(Vmovq, &[Opd::Def(reg, Size::X), Opd::Use(integer, Size::Q)]);
         }
         Opd::Use(reg, Size::X)
@@ -177,7 +199,7 @@ impl Isel<'_, '_> {
 
     /// Rearranges the bytes within each half.
     fn shuffle(&mut self, to: VReg, x: Value, source: impl Fn(u32) -> u32) {
-        let order = constant((0..VECTOR_BYTES).map(|at| source(at % 16) as u8).collect(), Size::Y);
+        let order = constant((0..BYTES).map(|at| source(at % 16) as u8).collect(), Size::Y);
         let opds = [Opd::Def(to, Size::Y), self.whole(x), order];
         self.op(Vpshufb, &opds);
     }
