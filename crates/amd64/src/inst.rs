@@ -185,6 +185,8 @@ pub struct Fill {
     pub from: Option<Mem<u8>>,
     pub size: u64,
     pub strategy: Strategy,
+    /// The words of an unrolled copy that must be read singly, as bits.
+    pub by_words: u64,
     /// Scratch registers, if the size calls for them.
     pub scalar: u8,
     pub vector: u8,

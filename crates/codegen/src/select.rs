@@ -146,6 +146,15 @@ impl<'a, T: Target> Selector<'a, T> {
         self.slots[base].filter(|_| (-MAX_OFFSET..MAX_OFFSET).contains(&offset)).map(|slot| (slot, offset as i32))
     }
 
+    /// The words from a place in the frame on that this function stores one by one, as bits. A wider load of one would
+    /// wait until the store has reached the cache.
+    pub fn stored_words(&self, location: Location) -> u64 {
+        let Location::At(address, offset) = location else { return 0 };
+        let (root, start) = self.func.base_and_offset(address);
+        let words = self.usage.stored_words.get(&root).filter(|_| self.func.is_in_frame(root));
+        words.map_or(0, |words| words.unbounded_shr(((start + i64::from(offset)) / 8) as u32))
+    }
+
     pub fn has_one_use(&self, value: Value) -> bool {
         self.usage.values[value].uses == 1
     }

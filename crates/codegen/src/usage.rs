@@ -1,5 +1,6 @@
 //! Finds which values matter, how often each is used, and where it is defined.
 
+use base::HashMap;
 use ir::{Block, Cfg, Effect, Function, Op, SecondaryMap, Value};
 
 #[derive(Clone, Copy, Default)]
@@ -16,6 +17,8 @@ pub(crate) struct Usage {
     pub values: SecondaryMap<Value, ValueUsage>,
     /// The [`ValueUsage::place`] of each block's exit.
     pub exits: SecondaryMap<Block, u32>,
+    /// For the objects that stores of 8 bytes write, which of their first 64 words those may be.
+    pub stored_words: HashMap<Value, u64>,
     /// The sources and numbers of the edges into each block that has parameters.
     entries: SecondaryMap<Block, Vec<(Block, u32)>>,
 }
@@ -24,7 +27,8 @@ impl Usage {
     pub(crate) fn new(func: &Function, cfg: &Cfg) -> Self {
         let mut values = SecondaryMap::<Value, ValueUsage>::new();
         values.resize(func.values.len());
-        let mut this = Self { values, exits: SecondaryMap::new(), entries: SecondaryMap::new() };
+        let mut this =
+            Self { values, exits: SecondaryMap::new(), stored_words: HashMap::default(), entries: SecondaryMap::new() };
         let mut used = Vec::new();
         let mut epoch = 0;
         for &block in &cfg.order {
@@ -38,6 +42,7 @@ impl Usage {
                 if func[value].op.has_side_effect() {
                     used.extend_from_slice(&func[value].args);
                 }
+                this.note_store(func, value);
             }
             this.exits[block] = epoch;
             epoch += 1;
@@ -56,6 +61,16 @@ impl Usage {
             }
         }
         this
+    }
+
+    fn note_store(&mut self, func: &Function, inst: Value) {
+        let (Op::Store { offset, .. }, &[address, stored]) = (func[inst].op, &func[inst].args[..]) else { return };
+        let (root, (base, start)) = (func.root(address), func.base_and_offset(address));
+        if func[stored].ty.bytes() == 8 && matches!(func[root].op, Op::Slot { .. } | Op::Param) {
+            let word = u32::try_from(start.saturating_add(offset.into()) / 8).unwrap_or(u32::MAX);
+            *self.stored_words.entry(root).or_default() |=
+                if base == root { 1u64.unbounded_shl(word) } else { u64::MAX };
+        }
     }
 
     /// What the edges pass to a parameter. Nothing for the function's own.

@@ -156,6 +156,12 @@ impl Sym {
         )
     }
 
+    /// Whether a linkname has put the function into another package. Its callers there know it by a declaration that lets
+    /// every argument escape, and its code may rely on that.
+    pub fn is_renamed(self) -> bool {
+        matches!(self.kind(), SymKind::Func { name, decl, .. } if !name.starts_with(&types::escape_path(&decl.pkg)))
+    }
+
     /// The function that this is a copy of, or else itself.
     pub fn origin(self) -> Self {
         if let SymKind::Specialized { of, .. } = self.kind() { *of } else { self }

@@ -3,7 +3,8 @@
 //! Types prove little, since Go programs cast through `unsafe.Pointer`. Addresses are told apart by the objects they
 //! are derived from, and by constant offsets from one base.
 
-use ir::{Callee, Cfg, ExitKind, Function, Op, SecondaryMap, SymKind, Ty, Value};
+use base::HashMap;
+use ir::{Bounds, Callee, Cfg, ExitKind, Function, Op, SecondaryMap, SymKind, Ty, Value};
 use smallvec::SmallVec;
 use types::{Kind, Type};
 
@@ -23,25 +24,41 @@ pub(crate) struct Region {
     pub root: Value,
     /// The one scalar that fills it, or `Void`.
     pub ty: Ty,
+    pub indexing: Indexing,
+}
+
+/// The instruction that adds a region's index. It makes no difference between regions.
+#[derive(Clone, Copy, Debug, Eq)]
+pub(crate) struct Indexing(Value);
+
+impl PartialEq for Indexing {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+/// Splits a number of bytes into an index and its scale.
+fn unscaled(func: &Function, step: Value) -> (Value, i64) {
+    match (func[step].op, func[step].args.get(1).and_then(|&by| func.as_const(by))) {
+        (Op::Shl, Some(count @ 0..24)) => (func[step].args[0], 1 << count),
+        (Op::Mul, Some(factor @ 0..NEAR)) => (func[step].args[0], factor),
+        _ => (step, 1),
+    }
 }
 
 impl Region {
     pub(crate) fn new(func: &Function, address: Value, offset: i32, size: u64, ty: Ty) -> Self {
         let (mut base, start) = func.base_and_offset(address);
-        let (mut offset, mut index) = (start.saturating_add(offset.into()), None);
+        let (mut offset, mut index, indexing) = (start.saturating_add(offset.into()), None, Indexing(base));
         if let (Op::PtrAdd, &[pointer, step]) = (func[base].op, &func[base].args[..]) {
-            let (counter, scale) = match (func[step].op, func[step].args.get(1).and_then(|&by| func.as_const(by))) {
-                (Op::Shl, Some(count @ 0..24)) => (func[step].args[0], 1 << count),
-                (Op::Mul, Some(factor @ 0..NEAR)) => (func[step].args[0], factor),
-                _ => (step, 1),
-            };
+            let (counter, scale) = unscaled(func, step);
             let ((counter, addend), (pointer, start)) = (func.without_addend(counter), func.base_and_offset(pointer));
             if [addend, start].iter().all(|part| (-NEAR..NEAR).contains(part)) {
                 (base, index, offset) =
                     (pointer, Some((counter, scale)), offset.saturating_add(start + addend * scale));
             }
         }
-        Self { base, index, offset, size: size as i64, root: func.root(base), ty }
+        Self { base, index, offset, size: size as i64, root: func.root(base), ty, indexing }
     }
 
     /// Whether the two offsets count from one address.
@@ -110,14 +127,29 @@ pub(crate) struct Aliases {
     is_argument: SecondaryMap<Value, bool>,
     /// The arguments and the results of calls that are passed in memory.
     in_frame: SecondaryMap<Value, bool>,
+    /// For the address of an element of an array, the greatest index that the check before it lets through.
+    last_indices: HashMap<Value, (Value, i64)>,
 }
 
 impl Aliases {
     pub(crate) fn new(func: &Function, cfg: &Cfg) -> Self {
         let (mut exposed, mut is_copied) =
             (SecondaryMap::with_capacity(func.values.len()), SecondaryMap::<Value, bool>::new());
+        let (mut last_indices, mut lengths) = (HashMap::default(), HashMap::default());
         for &block in &cfg.order {
             for &inst in &func[block].insts {
+                match (func[inst].op, &func[inst].args[..]) {
+                    (Op::BoundsCheck { kind: Bounds::Index, .. }, &[index, length])
+                        if let Some(length @ 1..NEAR) = func.as_const(length) =>
+                    {
+                        _ = lengths.insert((block, index), length)
+                    }
+                    (Op::PtrAdd, &[_, step]) if !lengths.is_empty() => {
+                        let index = unscaled(func, step).0;
+                        last_indices.extend(lengths.get(&(block, index)).map(|length| (inst, (index, length - 1))));
+                    }
+                    _ => {}
+                }
                 let addresses = match func[inst].op {
                     Op::Slot { pinned: true, .. } => {
                         exposed[inst] = true;
@@ -151,7 +183,7 @@ impl Aliases {
             // Only what is copied whole is worth the search.
             in_frame[value] = is_copied[value] && func.is_in_frame(value);
         }
-        Self { exposed, is_argument, in_frame }
+        Self { exposed, is_argument, in_frame, last_indices }
     }
 
     /// Whether only addresses derived from this root can reach its object while the function runs.
@@ -163,12 +195,27 @@ impl Aliases {
         if a.shares_base(b) {
             return a.offset < b.end() && b.offset < a.end();
         }
+
         // The collector would not survive a pointer being overwritten in part, or by a float.
         let apart = |x: Ty, y: Ty| x == Ty::Ptr && !matches!(y, Ty::Ptr | Ty::I64 | Ty::Void);
         if (apart(a.ty, b.ty) || apart(b.ty, a.ty)) && !func.attrs.runtime {
             return false;
         }
         a.root == b.root || !(self.is_apart(func, a.root, b.root) || self.is_apart(func, b.root, a.root))
+    }
+
+    /// As [`Aliases::may_overlap`], but not across the iterations of a loop that moves their base. An element of an array
+    /// is then apart from the fields beside the array.
+    pub(crate) fn may_overlap_now(&self, func: &Function, a: &Region, b: &Region) -> bool {
+        let are_apart = || self.hull(a).zip(self.hull(b)).is_some_and(|(a, b)| a.end <= b.start || b.end <= a.start);
+        self.may_overlap(func, a, b) && !(a.base == b.base && are_apart())
+    }
+
+    /// The offsets from its base that a region can cover, whatever its index is.
+    fn hull(&self, region: &Region) -> Option<std::ops::Range<i64>> {
+        let Some((index, scale)) = region.index else { return Some(region.offset..region.end()) };
+        let (_, last) = self.last_indices.get(&region.indexing.0).filter(|checked| checked.0 == index)?;
+        Some(region.offset..region.end().saturating_add(last * scale))
     }
 
     fn is_apart(&self, func: &Function, a: Value, b: Value) -> bool {

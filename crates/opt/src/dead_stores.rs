@@ -4,6 +4,7 @@
 //! for those to this frame when it has no deferred calls. A call keeps them all: even where it cannot read a slot, the
 //! collector may.
 
+use base::HashSet;
 use ir::{Block, Cfg, Effect, ExitKind, Function, Op, SecondaryMap, Shape, Value};
 
 use crate::alias::{Aliases, Region};
@@ -23,6 +24,15 @@ pub(crate) fn run(func: &mut Function) -> bool {
         let mut overwritten = successors.next().map(|first| on_entry[first].clone()).unwrap_or_default();
         successors.for_each(|other| overwritten.retain(|region| on_entry[other].contains(region)));
         let mut insts = std::mem::take(&mut func[block].insts);
+        // Nothing can point at a slot that has just begun, so its first copy is from elsewhere.
+        let is_first_copy = |run: &&[Value]| {
+            matches!(
+                (func[run[0]].op, func[run[1]].op, func[run[2]].op),
+                (Op::Slot { .. }, Op::Zero { .. }, Op::Move { .. })
+            ) && func[run[2]].args[0] == run[0]
+                && func.root(func[run[2]].args[1]) != run[0]
+        };
+        let first_copies = HashSet::from_iter(insts.windows(3).filter(is_first_copy).map(|run| run[2]));
         insts.reverse();
         insts.retain(|&inst| {
             let (read, written) = (Region::read_by(func, inst), Region::written_by(func, inst));
@@ -41,7 +51,8 @@ pub(crate) fn run(func: &mut Function) -> bool {
                 }
             }
             if let Some(read) = read {
-                overwritten.retain(|region| !aliases.may_overlap(func, region, &read));
+                let fresh = written.filter(|_| first_copies.contains(&inst));
+                overwritten.retain(|region| Some(*region) == fresh || !aliases.may_overlap(func, region, &read));
             }
             let effect = func[inst].op.effect();
             if effect == Effect::Checks || read.is_some_and(|read| !func.is_in_frame(read.root)) {

@@ -168,7 +168,7 @@ impl Pass<'_> {
     }
 
     fn forget(&mut self, func: &Function, written: &Region) {
-        self.facts.retain(|fact| !fact.regions().any(|region| self.aliases.may_overlap(func, region, written)));
+        self.facts.retain(|fact| !fact.regions().any(|region| self.aliases.may_overlap_now(func, region, written)));
     }
 
     fn forget_shared(&mut self, func: &Function, is_opaque: bool) {

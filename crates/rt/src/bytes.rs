@@ -1,6 +1,6 @@
 //! Comparing, copying and clearing a few bytes without a call.
 
-use ir::{Cond, Helper, Ty, Value};
+use ir::{Cond, Helper, Op, Ty, Value};
 use types::Basic;
 
 use crate::Lowering;
@@ -16,6 +16,22 @@ fn words(size: i64) -> impl Iterator<Item = (Ty, i32)> {
 }
 
 impl Lowering<'_> {
+    /// Programs rely on such a copy being free, as in `b.Write(append(b.AvailableBuffer(), ...))`.
+    pub(crate) fn may_copy_onto_itself(&self, args: &[Value]) -> bool {
+        let func = &*self.c.func;
+        let is_unknown = |&address: &Value| {
+            func[address].ty == Ty::Ptr && matches!(func[func.root(address)].op, Op::Param | Op::Load { .. })
+        };
+        func.as_const(args[2]).is_none() && args[..2].iter().all(is_unknown)
+    }
+
+    pub(crate) fn copy_if_apart(&mut self, args: &[Value]) {
+        let (done, same) = (self.c.new_block(), self.c.cmp(Cond::Eq, args[0], args[1]));
+        self.c.jump_if(same, done, &[]);
+        self.call(Helper::Memmove.name(), args, &[]);
+        self.c.enter(done, &[]);
+    }
+
     /// Emits what a helper does, if its size is a small constant. Gives its result, or any value if it has none.
     pub(crate) fn expand_helper(&mut self, helper: Helper, args: &[Value]) -> Option<Value> {
         let size = self.c.func.as_const(*args.last()?)?;

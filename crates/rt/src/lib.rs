@@ -71,6 +71,9 @@ impl Lowering<'_> {
             }
             Op::Result(_) if self.c.ty(args[0]) != Ty::Tuple => args[0],
             Op::Call { callee: Callee::Helper(Helper::TypeAssert), .. } => self.find_itab(args[0], args[1]),
+            Op::Call { callee: Callee::Helper(Helper::Memmove), .. } if self.may_copy_onto_itself(&args) => {
+                return self.copy_if_apart(&args);
+            }
             Op::Call { callee: Callee::Helper(helper), sig } => match self.expand_helper(helper, &args) {
                 Some(result) => result,
                 None => return self.keep(inst, Op::Call { callee: self.runtime(helper.name()), sig }),

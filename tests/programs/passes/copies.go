@@ -31,6 +31,28 @@ func wasAmong(s string, c, d byte) (before, after bool) {
 	return set[d], changed[d]
 }
 
+// A wide load would wait for the narrow store before it.
+//
+// lacks: MOVUPS
+//
+//go:noinline
+func changeThenCopy(to *[4]int, from [4]int, i int) {
+	from[i] = 9
+	*to = from
+}
+
+// has: MOVUPS
+//
+//go:noinline
+func copyUnchanged(to *[4]int, from [4]int) { *to = from }
+
+var _ = check(func() {
+	var to [4]int
+	copyUnchanged(&to, [4]int{1, 2, 3, 4})
+	changeThenCopy(&to, to, 2)
+	equal("changeThenCopy", to, [4]int{1, 2, 9, 4})
+})
+
 // lacks: CMOV
 //
 //go:noinline

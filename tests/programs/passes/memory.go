@@ -1,5 +1,41 @@
 package main
 
+type ring struct {
+	before int
+	slots  [4]int
+}
+
+// lacks: mul
+//
+//go:noinline
+func storeBesideArray(r *ring, i int) int {
+	r.before = 6
+	r.slots[i] = 7
+	return r.before * r.before
+}
+
+// has: mul
+//
+//go:noinline
+func storeInArray(r *ring, i int) int {
+	r.slots[3] = 6
+	r.slots[i] = 7
+	return r.slots[3] * r.slots[3]
+}
+
+// has: JEQ
+//
+//go:noinline
+func copyOntoItself(to, from []byte) int { return copy(to, from) }
+
+var _ = check(func() {
+	equal("storeBesideArray", storeBesideArray(new(ring), 0), 36)
+	equal("storeInArray", storeInArray(new(ring), 3), 49)
+	text := []byte("abc")
+	equal("copyOntoItself", copyOntoItself(text, text)+copyOntoItself(text, text[1:]), 5)
+	equal("copyOntoItself", string(text), "bcc")
+})
+
 type node struct {
 	next  *node
 	value int

@@ -128,6 +128,7 @@ impl Isel<'_, '_> {
             1..=MAX_LOOPED => Strategy::Loop,
             _ => Strategy::Repeat,
         };
+        let by_words = from.filter(|_| strategy == Strategy::Unrolled).map_or(0, |from| self.stored_words(from));
         let (to, from) = (self.block_address(to, strategy), from.map(|from| self.block_address(from, strategy)));
         let barrier = barrier && ty.has_pointers();
         if barrier {
@@ -142,13 +143,13 @@ impl Isel<'_, '_> {
 
         let mut operands = Operands::new();
         let mut rename = |address: Address| address.map(|reg| late_use(&mut operands, reg));
-        let mut fill = Fill { to: rename(to), from: from.map(rename), size, strategy, scalar: 0, vector: 0 };
+        let mut fill = Fill { to: rename(to), from: from.map(rename), size, strategy, by_words, scalar: 0, vector: 0 };
         if strategy == Strategy::Repeat {
             for fixed in [DI, if from.is_some() { SI } else { AX }, CX] {
                 fill.scalar = add_operand(&mut operands, Operand::reg_fixed_def(self.temp(Ty::I64), fixed));
             }
         } else {
-            if strategy == Strategy::Loop || (from.is_some() && !size.is_multiple_of(16)) {
+            if strategy == Strategy::Loop || by_words != 0 || (from.is_some() && !size.is_multiple_of(16)) {
                 fill.scalar = add_operand(&mut operands, Operand::reg_def(self.temp(Ty::I64)));
             }
             if from.is_some() && size >= 16 {

@@ -10,12 +10,6 @@ fn near(offset: i64) -> Option<i32> {
     (offset.unsigned_abs() < 1 << 30).then_some(offset as i32)
 }
 
-/// Whether a linkname has put the function into another package. Its callers there know it by a declaration that lets
-/// every argument escape, and its code may rely on that.
-fn is_renamed(code: Sym) -> bool {
-    matches!(code.kind(), SymKind::Func { name, decl, .. } if !name.starts_with(&types::escape_path(&decl.pkg)))
-}
-
 impl Rewriter<'_> {
     pub(super) fn memory(&mut self, inst: Value) -> Option<Outcome> {
         let (op, ty) = (self.func[inst].op, self.func[inst].ty);
@@ -47,7 +41,7 @@ impl Rewriter<'_> {
                     (Callee::Closure, Op::MakeClosure { code, .. }) => (Callee::KnownClosure(code), 0),
                     (Callee::Closure, Op::Addr(sym, 0))
                         if let SymKind::FuncValue(code) = *sym.kind()
-                            && !is_renamed(code) =>
+                            && !code.is_renamed() =>
                     {
                         (Callee::Static(code), 1)
                     }

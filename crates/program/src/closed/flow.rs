@@ -148,7 +148,9 @@ impl Program<'_> {
     /// What runs when a value is called as a `ty`, if that can happen.
     fn target(&self, value: Cell, ty: Type, method: Option<Ident>) -> Option<Sym> {
         match value {
-            Cell::Code(code) => (class(self.node(code)?.built.outline.sig) == class(ty)).then_some(code),
+            Cell::Code(code) if !code.is_renamed() => {
+                (class(self.node(code)?.built.outline.sig) == class(ty)).then_some(code)
+            }
             Cell::Boxed(held) => {
                 let method = interface_method(ty, method)?;
                 let is_possible = self.methods.is_live(held, method) && held.implements(ty);

@@ -77,9 +77,17 @@ fn targets(caller: &Caller<'_>, func: &Function, call: Value, guess: bool, cold:
     };
     // Whoever inlines this function may know exactly.
     let source = func[call].args[usize::from(callee != Callee::Closure)];
-    let is_given = matches!(func[source].op, Op::Capture(_)) || func[Function::ENTRY].params.contains(&source);
-    let is_exact = complete && found.len() == 1 && callee != Callee::Closure;
-    if is_given && caller.node.built.outline.traits.is_inlinable && !is_exact {
+    let is_given =
+        |value: Value| matches!(func[value].op, Op::Capture(_)) || func[Function::ENTRY].params.contains(&value);
+    let own = &caller.node.built.outline.traits;
+    let is_field_of_given = matches!(func[source].op, Op::Load { .. }) && is_given(func.root(func[source].args[0]));
+    let is_exact = complete && found.len() == 1;
+    let leaves_to_callers = match is_given(source) {
+        true => !is_exact || callee == Callee::Closure,
+        // With the targets inlined, a thin wrapper would be too large to be inlined itself.
+        false => is_field_of_given && !is_exact && own.size <= policy::THIN,
+    };
+    if own.is_inlinable && leaves_to_callers {
         return None;
     }
     let known = found.into_iter().map(|code| Some((code, caller.callee(code)?.has_context))).collect::<Option<_>>()?;

@@ -8,6 +8,8 @@ use super::traits::Traits;
 
 /// No larger than the call that it replaces.
 const TRIVIAL: u32 = 10;
+/// A call, and little else.
+pub(super) const THIN: u32 = 16;
 /// The limits for a callee, by what inlining it gains. Most code runs rarely, so the first are low.
 const SMALL: u32 = 28;
 const LEAF: u32 = 40;
