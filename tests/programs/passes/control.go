@@ -312,3 +312,23 @@ func deferOverPromotion(e embedsNothing) int {
 	defer func() { depth-- }()
 	return e.legs()
 }
+
+// lacks: CMOV
+//
+//go:noinline
+func eitherHolds(known bool, x, y int) bool { return known || x < y }
+
+// has: CMOV
+//
+//go:noinline
+func oneOrOther(known bool, other uint8) uint8 {
+	if known {
+		other = 1
+	}
+	return other
+}
+
+var _ = check(func() {
+	equal("eitherHolds", [3]bool{eitherHolds(true, 1, 0), eitherHolds(false, 0, 1), eitherHolds(false, 1, 0)}, [3]bool{true, true, false})
+	equal("oneOrOther", oneOrOther(true, 6)+oneOrOther(false, 6), 7)
+})

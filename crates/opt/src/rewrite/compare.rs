@@ -86,6 +86,9 @@ impl Rewriter<'_> {
             _ if then == otherwise => return Some(Same(then)),
             (Some(1), Some(0)) if ty.is_int() => condition,
             (Some(0), Some(1)) if ty.is_int() => self.binary_imm(Op::Xor, condition, 1),
+            (Some(1), None) if matches!(self.func[otherwise].op, Op::Cmp(_)) => {
+                return self.becomes(inst, Op::Or, &[condition, otherwise]);
+            }
             (None, Some(0)) => {
                 let [first, second] = [condition, then].map(|test| interval_where(self.func, test, true));
                 let both = first?.and(&second?)?;
