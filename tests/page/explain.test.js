@@ -34,8 +34,14 @@ writeFileSync(join(dir, "main.go"), `\ufeff${MAIN.replaceAll("\n", "\r\n")}`);
 writeFileSync(join(dir, "k<b>éep.go"), KEEP);
 gobeast(["explain", "-html", "explain.html"]);
 
-test("the hottest finding is open beside its line, and its causes lead to theirs", async () => {
+async function open() {
   const page = await visit("explain.html");
+  await page.locator(".chosen").waitFor();
+  return page;
+}
+
+test("the hottest finding is open beside its line, and its causes lead to theirs", async () => {
+  const page = await open();
   assert.match(await page.locator("#list button").first().innerText(), /count is moved to the heap\s+\.\/main\.go:7/);
   assert.equal(await page.locator(".chosen").getAttribute("data-line"), "7");
   const causes = page.locator("details[open] li");
@@ -44,8 +50,7 @@ test("the hottest finding is open beside its line, and its causes lead to theirs
 
   await causes.last().locator("button").click();
   assert.equal(await page.locator("#files").inputValue(), "./k<b>éep.go");
-  assert.equal(await page.locator(".chosen").innerText(), "func keep(p *int) { last = p }");
-  const box = await page.locator(".chosen").boundingBox();
+  const box = await page.locator(".chosen", { hasText: "func keep(p *int) { last = p }" }).boundingBox();
   assert.ok(box && box.y > 0 && box.y < 720);
 
   const assembly = page.locator(".assembly", { hasText: "main.keep" });
@@ -54,7 +59,7 @@ test("the hottest finding is open beside its line, and its causes lead to theirs
 });
 
 test("the list grows, and is filtered by kind and by text", async () => {
-  const page = await visit("explain.html");
+  const page = await open();
   const entries = page.locator("#list button");
   assert.equal(await entries.count(), 100);
   await page.locator("#more").click();
@@ -70,14 +75,14 @@ test("the list grows, and is filtered by kind and by text", async () => {
 });
 
 test("source text and file names stay text", async () => {
-  const page = await visit("explain.html");
+  const page = await open();
   assert.ok((await page.locator(".chosen").innerText()).endsWith(MARKUP));
   assert.equal(await page.locator("img, select b, small b").count(), 0);
   assert.equal(await page.title(), "gobeast explain");
 });
 
 test("the colours follow the reader's scheme", async () => {
-  const page = await visit("explain.html");
+  const page = await open();
   const red = () => page.locator(".chosen").evaluate((line) => parseInt(getComputedStyle(line).backgroundColor.slice(4)));
   assert.ok((await red()) > 200);
   await page.emulateMedia({ colorScheme: "dark" });

@@ -23,6 +23,7 @@ impl<'a> Diff<'a> {
         // A cost that was always paid, and now is only at times, is no loss.
         let mut eased = count(diff.gained.iter().filter(|old| !old.conditional).map(|old| subject(old)));
         diff.lost.retain(|new| !(new.conditional && take(&mut eased, &subject(new))));
+        diff.gained.sort_by_key(|finding| &finding.place);
         diff
     }
 
@@ -59,4 +60,35 @@ fn declaration(function: &str) -> &str {
 /// The same for a text that may name a function.
 fn unnumbered(what: &str) -> &str {
     what.strip_prefix("call of ").map_or(what, declaration)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Kind, Place};
+
+    fn report(function: &str, conditional: bool) -> Report {
+        let place = Place { function: function.into(), ..Place::default() };
+        let finding = Finding::new(Kind::Bounds, place, "index is checked".into(), String::new());
+        Report::new(vec![Finding { conditional, ..finding }])
+    }
+
+    fn change(old: &Report, new: &Report) -> (usize, usize) {
+        let diff = Diff::new(old, new);
+        (diff.gained.len(), diff.lost.len())
+    }
+
+    #[test]
+    fn closures_and_instances_count_as_their_declaration() {
+        assert_eq!(change(&report("a.f[int].func1", false), &report("a.f[string].func2", false)), (0, 0));
+        assert_eq!(change(&report("a.f.func1", false), &report("a.f.func2", false)), (0, 0));
+        assert_eq!(change(&report("a.function", false), &report("a.funcs", false)), (1, 1));
+    }
+
+    #[test]
+    fn a_cost_that_becomes_unconditional_is_a_loss_but_not_the_reverse() {
+        let (always, at_times) = (report("a.f", false), report("a.f", true));
+        assert_eq!(change(&always, &at_times), (1, 0));
+        assert_eq!(change(&at_times, &always), (1, 1));
+    }
 }

@@ -9,8 +9,8 @@ const CHUNK_LINES = 100;
 
 const byId = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 
-/** @type {[{total: number, findings: Finding[]}, Record<string, string>, Passage[], string[][], string]} */
-const [report, sources, assembly, kinds, ranking] = JSON.parse(byId("data").textContent ?? "");
+/** @type {[{total: number, findings: Finding[]}, Record<string, string>, string[][], string]} */
+const [report, files, kinds, ranking] = JSON.parse(byId("data").textContent ?? "");
 const hiddenKinds = new Set();
 let listed = BATCH;
 
@@ -57,7 +57,7 @@ function fold(className, title, content) {
 /** @param {Finding} finding */
 function explanation(finding) {
   const steps = finding.causes.map((cause) => {
-    const link = make(Object.hasOwn(sources, cause.file) ? "button" : "span", "", where(cause));
+    const link = make(Object.hasOwn(files, cause.file) ? "button" : "span", "", where(cause));
     if (link.localName === "button") link.onclick = () => showFile(cause.file, cause);
     return make("li", "", cause.text, make("small", "", `${cause.function} at `, link));
   });
@@ -67,17 +67,30 @@ function explanation(finding) {
 
 /**
  * @param {string} file
+ * @returns {Promise<[string, Passage[]]>} Its text, and the assembly of its functions.
+ */
+function unpack(file) {
+  const text = atob(files[file]);
+  const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+/**
+ * @param {string} file
  * @param {Place} [chosen]
  */
-function showFile(file, chosen) {
+async function showFile(file, chosen) {
   byId("files").value = file;
-  const rows = (sources[file] ?? "").split(/\r?\n/).map((text, index) => {
+  const [source, assembly] = await unpack(file);
+  // The reader may have moved on.
+  if (byId("files").value !== file) return;
+  const rows = source.split(/\r?\n/).map((text, index) => {
     const line = make("div", "line", text);
     line.dataset.line = String(index + 1);
     return [line];
   });
   const rowOf = (/** @type {Place} */ at) => rows[Math.min(at.line, rows.length) - 1] ?? rows[0];
-  for (const code of assembly.filter((code) => code.file === file)) {
+  for (const code of assembly) {
     rowOf(code).push(fold("assembly", `Assembly of ${code.function}`, () => [make("pre", "", code.text)]));
   }
   for (const finding of report.findings.filter((each) => each.file === file)) {
@@ -112,7 +125,7 @@ for (const [kind, plural] of kinds) {
   if (found.length > 0) byId("kinds").append(make("label", kind, box, ` ${plural}: ${found.length} (${share({ heat })})`));
 }
 byId("ranking").textContent = `Ranked by ${ranking}.`;
-byId("files").append(...Object.keys(sources).map((file) => new Option(file, file)));
+byId("files").append(...Object.keys(files).map((file) => new Option(file, file)));
 byId("files").onchange = () => showFile(byId("files").value);
 byId("search").oninput = showList;
 byId("more").onclick = () => {
@@ -120,4 +133,4 @@ byId("more").onclick = () => {
   showList();
 };
 showList();
-showFile(report.findings[0]?.file ?? byId("files").value, report.findings[0]);
+if (byId("files").value) showFile(report.findings[0]?.file ?? byId("files").value, report.findings[0]);

@@ -152,9 +152,17 @@ fn code(program: &Program<'_>, sym: Sym) -> Result<Code, String> {
 }
 
 pub(crate) fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String> {
+    let mut func = finish(program, node);
+    let compiled = generate(program, &func)?;
+    let mut seen = HashSet::default();
+    func.frames.retain(|frame| seen.insert(frame.func));
+    Ok(Code { compiled, frames: func.frames, callees: stacks::likely_callees(program.optimized(node)) })
+}
+
+/// Runs the passes that are left, up to instruction selection.
+pub(crate) fn finish(program: &Program<'_>, node: &Node) -> ir::Function {
     let escaping = &mut escape::escaping(program, node).clone();
     let mut func = program.optimized(node).clone();
-    let callees = stacks::likely_callees(&func);
     escape::economize(program, node, &mut func, escaping);
     program.remark_allocations(node, &func, escaping);
     program.remark_final_calls(node, &func);
@@ -176,11 +184,7 @@ pub(crate) fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String
     program.remark_loops(&func);
     program.survey_finished(&func, program.optimized(node));
     program.report_bounds_checks(&mut func, program.optimized(node));
-
-    let compiled = generate(program, &func)?;
-    let mut seen = HashSet::default();
-    func.frames.retain(|frame| seen.insert(frame.func));
-    Ok(Code { compiled, frames: func.frames, callees })
+    func
 }
 
 fn generate(program: &Program<'_>, func: &ir::Function) -> Result<codegen::Compiled, String> {

@@ -110,7 +110,29 @@ var (
 //go:noinline
 func use(...any) {}
 
+//gobeast:noalloc
+func beforePanic() { kept = new(int) } // new(int) allocates
+
+//gobeast:noalloc
+func mayPanic() {
+	if n < 0 {
+		panic(new(int))
+	}
+}
+
+// Its own panic is no excuse for what is inlined into it.
+//
+//go:noinline
+func dies() {
+	mayPanic()
+	beforePanic()
+	panic("the end")
+}
+
 func main() {
+	if n > 9 {
+		dies()
+	}
 	callsAllocator()
 	starts()
 	result = allocatesInClosure()
@@ -118,4 +140,6 @@ func main() {
 	ints, result = appends(ints), keeps(n)
 	use(callsLibrary(), callsUnknown(), staysInFrame(ints, make(chan int, 1)), unguarded(ints), checkedInCallee(others))
 	use(guarded(ints, n), fib(n), loops(ints, floats))
+	// This is no panic, so what leads to it counts.
+	select {}
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::path::PathBuf;
+
 use std::process::Command;
 
 use base::Name;
@@ -14,7 +14,7 @@ use crate::go_flags::GoLine;
 use crate::{link, subcommand};
 
 /// The flags of a build that `go list` lacks, or that would make it repeat work or output.
-const BUILD_ONLY: [&str; 10] = ["C", "a", "beast", "stack", "json", "o", "off", "v", "work", "x"];
+pub(super) const BUILD_ONLY: [&str; 10] = ["C", "a", "beast", "stack", "json", "o", "off", "v", "work", "x"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
@@ -25,33 +25,6 @@ struct Listed {
     export: String,
     deps: Vec<String>,
     dep_only: bool,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "PascalCase")]
-struct Sources {
-    name: String,
-    standard: bool,
-    dir: PathBuf,
-    go_files: Vec<String>,
-    cgo_files: Vec<String>,
-}
-
-/// Whether the build names a library that may have an assertion. Most have none, and are spared the cost of [`report`].
-pub(super) fn have_assertions(line: &GoLine, go: &Command) -> bool {
-    // Only programs are worth keeping.
-    if line.last("o").is_some() {
-        return false;
-    }
-    let mut list = subcommand::like(go);
-    list.arg("list").args(line.directory()).args(["-e", "-find", "-json=Name,Standard,Dir,GoFiles,CgoFiles"]);
-    // If this fails, so will the build, which says why.
-    let packages = subcommand::json::<Sources>(list.args(line.without(&BUILD_ONLY))).unwrap_or_default();
-    packages.iter().filter(|package| package.name != "main" && !package.standard).any(|package| {
-        let asserts =
-            |name| std::fs::read_to_string(package.dir.join(name)).is_ok_and(|text| text.contains("//gobeast:"));
-        package.go_files.iter().chain(&package.cgo_files).any(asserts)
-    })
 }
 
 pub(super) fn report(line: &GoLine, go: &dyn Fn(&str) -> Command, request: Option<&Request>) -> Result<(), Failure> {

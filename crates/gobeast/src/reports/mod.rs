@@ -1,9 +1,10 @@
 //! Hands the user what the compiler has been asked to show.
 //!
 //! Reports come from the link action, where the code is made. The go command prints what that action prints, and prints
-//! it again when it skips the link. The rest takes [`supervise`]: libraries, which are never linked, and `GOSSAFUNC`,
-//! which has one answer however many programs there are.
+//! it again when it skips the link. The rest takes [`supervise`]: libraries, which are never linked but may have
+//! reports and assertions, and `GOSSAFUNC`, which has one answer however many programs there are.
 
+mod assertions;
 mod libraries;
 mod paths;
 mod ssa;
@@ -110,7 +111,7 @@ pub(crate) fn needs_supervision(command: &str, line: &GoLine, go: &Command) -> b
     match command {
         _ if is_dry_run => false,
         "build" | "install" => {
-            wants_page || asks_for_text(line) || mailbox::folder().is_some() || libraries::have_assertions(line, go)
+            wants_page || asks_for_text(line) || mailbox::folder().is_some() || assertions::may_be_unlinked(line, go)
         }
         _ => command == "test" && wants_page,
     }

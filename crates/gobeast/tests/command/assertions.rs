@@ -33,11 +33,13 @@ const BROKEN: &str = "package lib\n\nvar Kept *int\n\n//gobeast:noalloc\nfunc Ma
 
 #[test]
 fn a_library_is_judged_without_a_program() {
-    let dir = module(&[("lib.go", &BROKEN.replace('\n', "\r\n"))]);
-    let (code, text) = outcome(gobeast(dir.path()).arg("build"));
-    assert!(code != Some(0) && text.starts_with("./lib.go:6:1: //gobeast:noalloc does not hold\n"), "{text}");
-    write(dir.path(), &[("lib.go", &BROKEN.replace("new(int)", "nil"))]);
-    assert_eq!(output(gobeast(dir.path()).arg("build")), "");
+    let dir = module(&[("lib/lib.go", &BROKEN.replace('\n', "\r\n"))]);
+    for args in ["build ./...", "build ./lib", "build lib/lib.go", "install demo/lib", "build -C lib"] {
+        let (code, text) = outcome(gobeast(dir.path()).args(args.split(' ')));
+        assert!(code != Some(0) && text.contains("/lib.go:6:1: //gobeast:noalloc does not hold\n"), "{args}\n{text}");
+    }
+    write(dir.path(), &[("lib/lib.go", &BROKEN.replace("new(int)", "nil"))]);
+    assert_eq!(output(gobeast(dir.path()).args(["build", "./..."])), "");
 }
 
 #[test]

@@ -192,12 +192,21 @@ fn unforeseen(package: &str, build_flags: &[&str]) -> (Vec<String>, usize) {
     (lacked.iter().map(|finding| format!("{}:{}", finding["file"], finding["line"])).collect(), known.len())
 }
 
+#[track_caller]
+fn expect_foreseen(package: &str) {
+    let (lacked, known) = unforeseen(package, &[]);
+    assert!(lacked.is_empty() && known > 20, "{package}: {known} are known, but not {lacked:?}");
+}
+
+#[test]
+#[ignore = "it links net/http, which takes a debug build long"]
+fn reports_every_allocation_of_the_services() {
+    expect_foreseen("bench/services");
+}
+
 #[test]
 fn reports_every_allocation_of_a_heap_profile() {
-    for package in ["tests/missed/escape", "bench/loops", "bench/abstraction", "bench/services"] {
-        let (lacked, known) = unforeseen(package, &[]);
-        assert!(lacked.is_empty() && known > 20, "{package}: {known} are known, but not {lacked:?}");
-    }
+    ["tests/missed/escape", "bench/loops", "bench/abstraction"].into_iter().for_each(expect_foreseen);
     // The check can fail: this build allocates what the usual one keeps in frames.
     assert!(unforeseen("tests/missed/escape", &["-off=stack_alloc:missed/escape"]).0.len() > 10);
 }

@@ -109,12 +109,10 @@ fn allocation(program: &mut Program<'_>, claim: &Claim, holders: &[Sym]) -> Opti
         let units = program.units();
         for (sym, way) in std::mem::take(&mut wave) {
             let Some(unit) = units.get(&sym) else { continue };
-            let depth = |site: &Site| match () {
-                () if site.rate.panics || site.stack.iter().any(|frame| BOOKKEEPING.contains(&&*frame.1.function)) => {
-                    None
-                }
-                () if way.is_empty() => claim.depth(site),
-                () => Some(site.stack.len() - 1),
+            let depth = |site: &Site| {
+                let depth = if way.is_empty() { claim.depth(site)? } else { site.stack.len() - 1 };
+                let is_bookkeeping = site.stack.iter().any(|frame| BOOKKEEPING.contains(&&*frame.1.function));
+                (!is_bookkeeping && site.doomed.is_none_or(|doomed| doomed > depth)).then_some(depth)
             };
             let is_runtime = program.package_of(sym).is_some_and(|package| package.is_runtime);
             let may_allocate = |cost: &&Cost| {
@@ -124,7 +122,10 @@ fn allocation(program: &mut Program<'_>, claim: &Claim, holders: &[Sym]) -> Opti
             if let Some((cost, depth)) =
                 unit.costs.iter().filter(may_allocate).find_map(|cost| Some((cost, depth(&cost.site)?)))
             {
-                return Some(claim.broken_by(way, cost, depth));
+                // Nobody can follow advice on the standard library's code.
+                let is_standard = program.package_of(cost.site.stack[0].0).is_some_and(|package| package.options.std);
+                let broken = claim.broken_by(way, cost, depth);
+                return Some(Finding { fix: broken.fix.filter(|_| !is_standard), ..broken });
             }
             for (callee, site) in &unit.calls {
                 let Some(depth) = depth(site).filter(|_| seen.insert(*callee)) else { continue };
@@ -157,7 +158,7 @@ fn remaining_call(program: &mut Program<'_>, claim: &Claim, binary: &Binary) -> 
         let (_, call) = unit
             .calls
             .iter()
-            .find(|(callee, site)| copies.contains(callee) && is_written(site) && !site.rate.panics)?;
+            .find(|(callee, site)| copies.contains(callee) && is_written(site) && site.doomed != Some(0))?;
         let reason = unit.costs.iter().find(|cost| cost.finding.kind == Kind::Call && cost.site.stack == call.stack);
         let bare = || {
             claim.broken(Kind::Call, vec![Cause { text: "a call stays".into(), place: call.stack[0].1.clone() }], None)

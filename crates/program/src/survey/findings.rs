@@ -1,5 +1,7 @@
 //! The answer to `gobeast explain`: each cost, placed in the user's code and weighed by how often it may run.
 
+use std::collections::BTreeSet;
+
 use base::{HashMap, HashSet, Name};
 use explain::{Cause, Finding, Kind, Place, SourceFile, Survey};
 use ir::Sym;
@@ -25,7 +27,13 @@ pub(super) fn survey(program: &mut Program<'_>, binary: &Binary, packages: &[&Pa
     let (mut findings, mut assembly, mut files) = (Vec::new(), Vec::new(), Vec::new());
     for sym in funcs {
         let Some(unit) = units.remove(&sym) else { continue };
-        findings.extend(unit.costs.into_iter().filter_map(|cost| placed(program, cost, runs[&sym], own)));
+        let own_calls = unit.calls.iter().filter(|call| program.is_of(call.0, own));
+        let own_calls = BTreeSet::from_iter(own_calls.map(|call| &call.1.stack[0].1));
+        for mut finding in unit.costs.into_iter().filter_map(|cost| placed(program, cost, runs[&sym], own)) {
+            // A call is inlined by changing the callee.
+            finding.fix.take_if(|_| finding.kind == Kind::Call && !own_calls.contains(&finding.place));
+            findings.push(finding);
+        }
         assembly.extend(unit.assembly.filter(|_| program.is_of(sym, own)));
     }
     for package in packages {
@@ -52,8 +60,7 @@ fn runs(funcs: &[Sym], units: &HashMap<Sym, Unit>) -> HashMap<Sym, f64> {
         let mut runs = least.clone();
         for (caller, unit) in funcs.iter().filter_map(|sym| Some((sym, units.get(sym)?))) {
             for (callee, site) in unit.calls.iter().filter(|call| call.0 != *caller) {
-                runs.entry(*callee)
-                    .and_modify(|runs| *runs = MAX_RUNS.min(*runs + before[caller] * site.rate.frequency));
+                runs.entry(*callee).and_modify(|runs| *runs = MAX_RUNS.min(*runs + before[caller] * site.frequency));
             }
         }
         runs
@@ -86,6 +93,6 @@ fn placed(program: &Program<'_>, Cost { site, finding, .. }: Cost, runs: f64, ow
     if finding.kind == Kind::Loop && finding.fix.is_none() {
         weight *= UNLIKELY;
     }
-    finding.heat *= site.rate.frequency * runs * weight;
+    finding.heat *= site.frequency * runs * weight;
     Some(finding)
 }

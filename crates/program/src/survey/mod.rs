@@ -50,15 +50,18 @@ struct Unit {
 struct Rate {
     /// How often the code runs for one call of its function.
     frequency: f64,
-    /// All ways on from it end in a panic.
-    panics: bool,
+    /// If all ways on from it end in a panic, the innermost frame that has all those panics in it.
+    panics: Option<u32>,
 }
 
 #[derive(Clone)]
 struct Site {
     /// Where the code is written, then each call through which it has been inlined.
     stack: Vec<(Sym, Place)>,
-    rate: Rate,
+    frequency: f64,
+    /// The first entry of the stack whose function can only panic from here. Its callers may panic later for reasons of
+    /// their own, which is no excuse for it.
+    doomed: Option<usize>,
 }
 
 struct Cost {
@@ -137,8 +140,11 @@ impl Program<'_> {
             node.optimized.get_mut().map(|body| body.func.take());
             node.escaping.take();
         }
-        // Code that cannot be generated has failed the link already, or belongs to a library and has its remarks by then.
-        fresh.par_iter().for_each(|&(_, index)| drop(emit::compile(self, &self.nodes[index])));
+        fresh.par_iter().for_each(|&(sym, index)| match self.is_listed(sym) {
+            // Code that cannot be generated has failed the link, or is of a library and has its remarks by then.
+            true => drop(emit::compile(self, &self.nodes[index])),
+            false => drop(emit::finish(self, &self.nodes[index])),
+        });
     }
 
     /// Stands in for the binary of packages that no program contains. It has each function that they declare, compiled

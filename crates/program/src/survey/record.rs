@@ -36,10 +36,15 @@ impl Blocks {
     fn new(func: &Function) -> Self {
         let cfg = Cfg::new(func);
         let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-        let (frequencies, mut panics) = (loops.frequencies(func, &cfg), SecondaryMap::<Block, bool>::new());
+        let (frequencies, mut panics) = (loops.frequencies(func, &cfg), SecondaryMap::<Block, Option<u32>>::new());
         for &block in cfg.order.iter().rev() {
-            let exit = &func[block].exit;
-            panics[block] = exit.kind != ExitKind::Return && exit.successors().all(|next| panics[next]);
+            let (exit, last) = (&func[block].exit, func[block].insts.last().map(|&inst| &func[inst]));
+            let blocks_forever =
+                last.is_some_and(|last| matches!(last.op, Op::Call { callee: Callee::Helper(Helper::Block), .. }));
+            panics[block] = match exit.kind {
+                ExitKind::Unreachable if !blocks_forever => Some(last.map_or(exit.loc, |last| last.loc).frame),
+                _ => exit.successors().map(|next| panics[next]).reduce(|a, b| common_frame(func, a, b)).flatten(),
+            };
         }
         let rate = |&block: &Block| (block, Rate { frequency: frequencies[block].into(), panics: panics[block] });
         Self { rates: cfg.order.iter().map(rate).collect(), loops }
@@ -48,6 +53,15 @@ impl Blocks {
     fn insts<'a>(&'a self, func: &'a Function) -> impl Iterator<Item = (Block, Value, Rate)> {
         self.rates.iter().flat_map(|&(block, rate)| func[block].insts.iter().map(move |&inst| (block, inst, rate)))
     }
+}
+
+/// The innermost frame that both are in. A frame comes after the one that calls it.
+fn common_frame(func: &Function, a: Option<u32>, b: Option<u32>) -> Option<u32> {
+    let (mut a, mut b) = (a?, b?);
+    while a != b {
+        (a, b) = (a.min(b), func.frames[a.max(b) as usize].call?.frame);
+    }
+    Some(a)
 }
 
 fn site(program: &Program<'_>, func: &Function, loc: Loc, rate: Rate) -> Site {
@@ -65,13 +79,15 @@ fn site(program: &Program<'_>, func: &Function, loc: Loc, rate: Rate) -> Site {
             },
         )
     };
-    let mut stack =
-        Vec::from_iter(std::iter::successors(Some(loc), |loc| func.frames[loc.frame as usize].call).map(frame));
+    let locs = std::iter::successors(Some(loc), |loc| func.frames[loc.frame as usize].call);
+    let mut stack = Vec::from_iter(locs.clone().map(frame));
     // A copy is its original inlined into a wrapper.
     if func.sym().origin() != func.sym() && stack.len() > 1 {
         stack.pop();
     }
-    Site { stack, rate }
+    let doomed = common_frame(func, rate.panics, Some(loc.frame))
+        .map(|frame| locs.take_while(|loc| loc.frame != frame).count().min(stack.len() - 1));
+    Site { stack, frequency: rate.frequency, doomed }
 }
 
 /// A reason that starts with "only" says when the cost is paid.
@@ -120,7 +136,10 @@ impl Program<'_> {
         for (_, inst, rate) in Blocks::new(func).insts(func) {
             let loc = func[inst].loc;
             let known = unit.rates.entry(loc).or_insert(rate);
-            *known = Rate { frequency: known.frequency.max(rate.frequency), panics: known.panics && rate.panics };
+            *known = Rate {
+                frequency: known.frequency.max(rate.frequency),
+                panics: common_frame(func, known.panics, rate.panics),
+            };
             let allocation = match func[inst].op {
                 Op::Call {
                     callee: Callee::Static(sym) | Callee::KnownClosure(sym) | Callee::Borrowing(sym), ..
@@ -161,7 +180,7 @@ impl Program<'_> {
                 continue;
             };
             let frequency = by_line.get(&(loc.frame, loc.pos.line)).copied().unwrap_or(1.0);
-            let site = site(self, func, loc, Rate { frequency, panics: false });
+            let site = site(self, func, loc, Rate { frequency, panics: None });
             if text.starts_with(VECTORIZED) {
                 unit.vectorized.push(site);
             } else if let Some(why) = text.strip_prefix(REFUSAL).filter(|&why| why != REMOVED) {
@@ -204,8 +223,9 @@ impl Program<'_> {
 
 /// The vectorizer names the first obstacle that it meets. In a loop with a call, removing that one would not help.
 fn blame_calls(costs: &mut [Cost]) {
-    let calls =
-        costs.iter().filter(|cost| matches!(cost.finding.kind, Kind::Call | Kind::Indirect) && !cost.site.rate.panics);
+    let calls = costs
+        .iter()
+        .filter(|cost| matches!(cost.finding.kind, Kind::Call | Kind::Indirect) && cost.site.doomed.is_none());
     let mut lines = HashMap::<Sym, BTreeSet<u32>>::default();
     for (sym, place) in calls.flat_map(|cost| &cost.site.stack) {
         lines.entry(*sym).or_default().insert(place.line);
