@@ -50,6 +50,8 @@ pub struct Options {
     pub std: bool,
     /// How the names of the cover tool's counters begin. The linker keeps them in a section of their own.
     pub counter_prefix: Option<Name>,
+    /// The content of `-pgoprofile`, which only package main keeps.
+    pub profile: String,
     /// The folder of `-json`.
     pub log_dir: Option<Name>,
     pub assertions: Vec<base::Assertion>,

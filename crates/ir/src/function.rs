@@ -351,6 +351,14 @@ impl Function {
         }
     }
 
+    /// Leaves a block's exit with only one of its edges. Where that leads is no longer the rare choice, if it was.
+    pub fn keep_only_edge(&mut self, block: Block, taken: usize) {
+        let exit = &mut self[block].exit;
+        *exit = Exit::jump(exit.edges[taken].clone(), exit.loc);
+        let to = exit.edges[0].to;
+        self[to].cold = false;
+    }
+
     /// Removes every `Copy` instruction.
     pub fn resolve_copies(&mut self) {
         for block in self.blocks.keys() {

@@ -66,7 +66,7 @@ pub(crate) fn run(func: &mut Function) -> bool {
                     func.as_const(operand).map_or(states[operand], |bits| State::Always(Op::Const(bits)))
                 && let Some(taken) = only_edge(exit, op)
             {
-                func[block].exit = Exit::jump(exit.edges[taken].clone(), exit.loc);
+                func.keep_only_edge(block, taken);
             }
         }
     }

@@ -101,12 +101,13 @@ impl Emitted {
     }
 
     fn finish(mut self, program: &Program<'_>) -> (Vec<Symbol>, Binary) {
-        // Source order keeps related code together.
+        // Hot functions share pages, and for the others source order keeps related code together.
         let rank: HashMap<_, _> =
             program.world.packages().iter().zip(0..).map(|(package, rank)| (package.info.path, rank)).collect();
         self.code.sort_by_cached_key(|code| {
             let Frame { func, pos, .. } = code.frames[0];
             (
+                std::cmp::Reverse(program.options.profile.weight(func)),
                 program.package_of(func).map_or(u32::MAX, |package| rank[&package.info.path]),
                 pos,
                 func.name(),

@@ -18,6 +18,7 @@ mod escape;
 mod inline;
 mod inspect;
 mod passes;
+mod profile;
 mod reach;
 mod reuse;
 mod settings;
@@ -36,6 +37,7 @@ use world::World;
 pub use crate::blame::current_work;
 use crate::body::Body;
 pub use crate::inspect::{Miss, Reports};
+pub use crate::profile::Profile;
 pub use crate::settings::{Settings, flag_name, optional_passes};
 pub use crate::survey::SurveyRequest;
 pub use crate::switches::{Place, Switches, site_hash};
@@ -51,6 +53,10 @@ pub struct Options {
     pub beast: bool,
     /// `-stack`: the bytes that each goroutine starts with, a power of two.
     pub stack: Option<u32>,
+    /// `-pgo`. Steps ask for what it says only if there is one.
+    #[serde(skip)]
+    pub profile: Profile,
+    pub has_profile: bool,
     /// `GOSSAFUNC`
     #[serde(skip)]
     pub ssa_func: Option<String>,

@@ -92,3 +92,23 @@ var _ = check(func() {
 	countSteps(counts, 10)
 	equal("countSteps", [3]int(counts), [3]int{3, 3, 3})
 })
+
+var grown []int32
+
+// Growing a slice is rare, but not where it always happens.
+//
+// has: VPADDD
+//
+//go:noinline
+func sumAfterGrowing(s []int32) (sum int32) {
+	if s == nil {
+		return 0
+	}
+	grown = append([]int32{1}, 2)
+	for _, x := range s {
+		sum += x
+	}
+	return sum
+}
+
+var _ = check(func() { equal("sumAfterGrowing", sumAfterGrowing([]int32{4, 5})+grown[1], 11) })

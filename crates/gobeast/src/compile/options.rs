@@ -12,7 +12,7 @@ const VALUED: &str = "D I asmhdr buildid c coveragecfg d embedcfg goversion impo
 
 /// These change nothing that a program can observe, or ask for what is done anyway.
 const WITHOUT_EFFECT: &str = "+ C D I L asan c dwarf dwarfbasentries dwarflocationlists dynlink gendwarfinl h \
-                              installsuffix linkshared msan nolocalimports pack pgoprofile race smallframes spectre";
+                              installsuffix linkshared msan nolocalimports pack race smallframes spectre";
 
 pub(super) struct Options<'a> {
     pub(super) files: &'a [String],
@@ -54,7 +54,7 @@ impl<'a> Options<'a> {
             asmhdr: None,
             stored: archive::Options::default(),
         };
-        let mut inline_level = 0;
+        let (mut inline_level, mut profile) = (0, None);
         for flag in &flags {
             support::check_flag(flag)?;
             let value = flag.value;
@@ -75,6 +75,7 @@ impl<'a> Options<'a> {
                 "N" => options.stored.no_optimize = flag.is_on(),
                 "l" => inline_level = flag.count(inline_level),
                 "m" => options.stored.explain = flag.count(options.stored.explain),
+                "pgoprofile" => profile = Some(value),
                 "json" => options.stored.log_dir = Some(log_dir(value)?),
                 "S" => options.stored.print_assembly = flag.is_on(),
                 "B" => options.stored.no_bounds_checks = flag.is_on(),
@@ -93,6 +94,9 @@ impl<'a> Options<'a> {
             || options.stored.explain > 0
             || options.stored.log_dir.is_some()
             || Request::is_visible();
+        if let Some(path) = profile.filter(|_| options.path == "main") {
+            options.stored.profile = std::fs::read_to_string(path).map_err(|error| Failure::io("read", path, error))?;
+        }
         // As in gc, a second -l turns inlining back on.
         options.stored.no_inline = inline_level == 1;
         if options.output.is_empty() || files.is_empty() {

@@ -131,7 +131,10 @@ fn prepare(
     request: Option<&Request>,
 ) -> Result<(program::Options, Option<Store>), Failure> {
     let modes::Modes { beast, stack } = modes::Modes::read()?;
+    let profile = world.find_package("main".into()).filter(|_| beast).map_or("", |main| &main.options.profile);
     let options = program::Options {
+        profile: program::Profile::parse(profile).map_err(Failure::new)?,
+        has_profile: !profile.is_empty(),
         amd64_level: env::var("GOAMD64").ok().and_then(|level| level.strip_prefix('v')?.parse().ok()).unwrap_or(1),
         position_independent: world.packages().iter().any(|package| package.options.shared),
         dwarf,

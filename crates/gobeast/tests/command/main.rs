@@ -7,6 +7,7 @@ mod explain;
 mod explaining;
 mod features;
 mod inspecting;
+mod profile;
 #[path = "../support/mod.rs"]
 mod support;
 mod whole_program;

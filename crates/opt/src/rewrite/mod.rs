@@ -12,7 +12,7 @@ mod pattern;
 mod rules;
 
 use base::HashMap;
-use ir::{Block, Cfg, Dominators, Effect, Exit, ExitKind, Function, Loc, Op, Ty, Value};
+use ir::{Block, Cfg, Dominators, Effect, ExitKind, Function, Loc, Op, Ty, Value};
 
 pub(crate) use compare::{decide, is_never_nil};
 
@@ -115,7 +115,7 @@ impl Rewriter<'_> {
             }
             _ => return false,
         };
-        *exit = Exit::jump(exit.edges[taken].clone(), exit.loc);
+        self.func.keep_only_edge(block, taken);
         true
     }
 

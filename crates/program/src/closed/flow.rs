@@ -10,7 +10,7 @@ use ssagen::flow::{Cell, Flows, IndirectCall};
 use types::{Ident, InterfaceMethod, Type};
 
 use super::class;
-use crate::Program;
+use crate::{Program, profile};
 
 const MAX_VALUES: usize = 3;
 
@@ -116,11 +116,7 @@ impl Solver<'_> {
             if !self.opened.insert((call.ty, call.method, place)) {
                 continue;
             }
-            let boxed =
-                interface_method(call.ty, call.method).map_or(&[][..], |method| program.methods.receivers(method));
-            let functions = class(call.ty).and_then(|sig| program.census.functions.get(&sig)).into_iter().flatten();
-            let candidates = boxed.iter().copied().map(Cell::Boxed).chain(functions.copied().map(Cell::Code));
-            for target in candidates.filter_map(|value| program.target(value, call.ty, call.method)) {
+            for target in program.candidates(call.ty, call.method) {
                 self.connect(owner, Cell::Unknown, Cell::Param(self.declaration(target), place));
             }
         }
@@ -138,6 +134,10 @@ impl Solver<'_> {
             |callee: &Sym| matches!(callee.kind(), SymKind::Func { decl, .. } if decl.name.ends_with(&*method.name));
         self.program.node(code).and_then(|node| node.built.outline.callees().find(is_method)).unwrap_or(code)
     }
+}
+
+fn method_at(iface: Type, index: Option<u16>) -> Option<Ident> {
+    Some(iface.interface()?.methods.get(usize::from(index?))?.ident)
 }
 
 fn interface_method(iface: Type, ident: Option<Ident>) -> Option<InterfaceMethod> {
@@ -160,9 +160,23 @@ impl Program<'_> {
         }
     }
 
+    /// All that a call can reach, unless reflection makes more.
+    fn candidates(&self, ty: Type, method: Option<Ident>) -> impl Iterator<Item = Sym> {
+        let boxed = interface_method(ty, method).map_or(&[][..], |method| self.methods.receivers(method));
+        let functions = class(ty).and_then(|sig| self.census.functions.get(&sig)).into_iter().flatten();
+        let values = boxed.iter().copied().map(Cell::Boxed).chain(functions.copied().map(Cell::Code));
+        values.filter_map(move |value| self.target(value, ty, method))
+    }
+
+    /// As [`Program::likely_targets`], by the profile.
+    pub(crate) fn hot_targets(&self, site: profile::Site, ty: Type, method: Option<u16>) -> Option<Vec<Sym>> {
+        let targets = self.options.profile.targets(site, self.candidates(ty, method_at(ty, method)));
+        Some(targets).filter(|targets| !targets.is_empty() && targets.iter().all(|target| target.is_compiled_func()))
+    }
+
     /// Of the call at a position in a function's source. `ty` is the type of the function, or of the method's interface.
     pub(crate) fn likely_targets(&self, owner: Sym, pos: Pos, ty: Type, method: Option<u16>) -> Option<Vec<Sym>> {
-        let method = method.and_then(|index| Some(ty.interface()?.methods.get(usize::from(index))?.ident));
+        let method = method_at(ty, method);
         super::few(self.likely.0.get(&(owner, pos))?.iter().filter_map(|&value| self.target(value, ty, method))).ok()
     }
 }

@@ -52,16 +52,13 @@ struct Targets {
 fn targets(caller: &Caller<'_>, func: &Function, call: Value, guess: bool, cold: bool) -> Option<Targets> {
     let Op::Call { callee, sig } = func[call].op else { return None };
     let Loc { pos, frame } = func[call].loc;
-    let owner = func.frames[frame as usize].func.origin();
-    let (possible, likely) = match callee {
+    let (possible, ty, method) = match callee {
         Callee::Closure if let Some(code) = specialize::known_closure(func, func[call].args[0]) => {
             return Some(Targets { known: vec![(code, true)], complete: true });
         }
         _ if !guess => return None,
-        Callee::Closure => (Question::ClosureTargets(sig), Question::LikelyTargets(owner, pos, sig, None)),
-        Callee::Method(iface, index) => {
-            (Question::MethodTargets(iface, index), Question::LikelyTargets(owner, pos, iface, Some(index)))
-        }
+        Callee::Closure => (Question::ClosureTargets(sig), sig, None),
+        Callee::Method(iface, index) => (Question::MethodTargets(iface, index), iface, Some(index)),
         _ => return None,
     };
     // A test for a likely target pays only if that can then be inlined.
@@ -70,7 +67,12 @@ fn targets(caller: &Caller<'_>, func: &Function, call: Value, guess: bool, cold:
     let (found, complete) = match caller.ask(possible) {
         Answer::Targets(found) => (Some(found).filter(|found| found.len() == 1 || !cold)?, true),
         _ if cold || func.attrs.runs_once => return None,
-        _ => match caller.ask(likely) {
+        _ if let Answer::Targets(found) =
+            caller.ask_profile(func, call, |site| Question::HotTargets(site, ty, method)) =>
+        {
+            (found, false)
+        }
+        _ => match caller.ask(Question::LikelyTargets(func.frames[frame as usize].func.origin(), pos, ty, method)) {
             Answer::Targets(found) if found.iter().all(is_small) => (found, false),
             _ => return None,
         },

@@ -175,6 +175,7 @@ fn inline_round(caller: &Caller<'_>, func: &mut Function, size: &mut Size, refus
         let site = policy::Site {
             call,
             cold,
+            hot: caller.ask_profile(func, call, |site| Question::IsHot(site, node.sym)) == Answer::Yes,
             in_loop: depth > 0,
             only_call: callee.attrs.has_context && func[call].args.first().is_some_and(is_own),
             result_is_kept: kept.contains(&call),
@@ -186,7 +187,9 @@ fn inline_round(caller: &Caller<'_>, func: &mut Function, size: &mut Size, refus
             *size = Size { hot: size.hot + callee.size, bulk: size.bulk + callee.bulk };
             bytes = bytes.saturating_add(callee.object_bytes);
             chosen.insert(call, instructions());
-            func.explain(call, |_| format!("inlined, of size {}", callee.size));
+            func.explain(call, |_| {
+                format!("inlined, of size {}{}", callee.size, if site.hot { ", and hot" } else { "" })
+            });
             if program.explains(func) {
                 program.remark(
                     func,

@@ -18,6 +18,7 @@ const IN_LOOP: u32 = 110;
 const CONSTRUCTOR: u32 = 100;
 const CONSTRUCTOR_OF_LOCAL: u32 = 220;
 const HIGHER_ORDER: u32 = 300;
+const HOT: u32 = 200;
 const CLOSURE_CALLED_ONCE: u32 = 1500;
 /// A caller that has grown past the first takes only small callees, and past the second only trivial ones.
 const LARGE_CALLER: u32 = 2500;
@@ -31,6 +32,8 @@ const MAX_DEPTH: usize = 24;
 pub(super) struct Site {
     pub call: Value,
     pub cold: bool,
+    /// By the profile.
+    pub hot: bool,
     pub in_loop: bool,
     /// The only call of a closure that is made in the same function.
     pub only_call: bool,
@@ -102,6 +105,7 @@ pub(super) fn budget(caller: &Function, caller_size: u32, callee: &Traits, site:
     let is_made = |&arg: &Value| matches!(caller[arg].op, Op::New { .. } | Op::Box(_));
     let saves_allocation = callee.constructs && !site.result_is_kept && !callee.attrs.runtime;
     match () {
+        () if site.hot && !scarce && !site.cold && !saves_allocation && !revealed().any(Sym::is_compiled_func) => HOT,
         () if saves_allocation && (site.cold || scarce || caller_size > LARGE_CALLER || !site.beast) => ORDINARY,
         () if site.cold || (caller.attrs.runs_once && !site.in_loop) => trivial,
         () if scarce || caller_size > LARGE_CALLER || !site.beast => SMALL,

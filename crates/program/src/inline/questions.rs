@@ -6,13 +6,13 @@ use std::cell::RefCell;
 use std::sync::PoisonError;
 
 use base::{HashMap, Pos, Stamp};
-use ir::{Op, Promise, Sym, SymKind, Ty};
+use ir::{Function, Loc, Op, Promise, Sym, SymKind, Ty, Value};
 use serde::{Deserialize, Serialize};
 use types::Type;
 
 use crate::body::Body;
 use crate::closed::Content;
-use crate::{Node, Program};
+use crate::{Node, Program, profile};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Question {
@@ -21,6 +21,9 @@ pub(crate) enum Question {
     ClosureTargets(Type),
     /// See [`Program::likely_targets`].
     LikelyTargets(Sym, Pos, Type, Option<u16>),
+    /// The same, by the profile.
+    HotTargets(profile::Site, Type, Option<u16>),
+    IsHot(profile::Site, Sym),
     /// At an offset, with a size.
     Content(Sym, u32, u8),
     /// Whether every fault at an address other than nil ends the program.
@@ -116,6 +119,20 @@ impl<'a> Caller<'a> {
         if let Answer::Callee(known) = self.ask(Question::Callee(sym)) { Some(known) } else { None }
     }
 
+    /// Asks about a call, if there is a profile.
+    pub(super) fn ask_profile(
+        &self,
+        func: &Function,
+        call: Value,
+        question: impl FnOnce(profile::Site) -> Question,
+    ) -> Answer {
+        let Loc { pos, frame } = func[call].loc;
+        match self.program.options.has_profile {
+            true => self.ask(question(profile::site(&func.frames[frame as usize], pos))),
+            false => Answer::Unknown,
+        }
+    }
+
     pub(super) fn inlinable(&self, callee: Sym) -> Option<(&'a Node, &'a Body)> {
         self.callee(callee)?.version.and_then(|_| self.body_of(callee))
     }
@@ -149,6 +166,8 @@ impl Program<'_> {
             Question::LikelyTargets(owner, pos, ty, method) => {
                 self.likely_targets(owner, pos, ty, method).map(Answer::Targets)
             }
+            Question::HotTargets(site, ty, method) => self.hot_targets(site, ty, method).map(Answer::Targets),
+            Question::IsHot(site, callee) => self.options.profile.is_hot(site, callee).then_some(Answer::Yes),
             Question::Content(variable, offset, size) => self.content(variable, offset, size).map(Answer::Content),
         };
         answer.unwrap_or(Answer::Unknown)
@@ -157,7 +176,9 @@ impl Program<'_> {
     /// Whether the functions that were reached late have left true all that was said about the whole program.
     pub(crate) fn answers_hold(&self) -> bool {
         let given = self.given.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut facts = given.iter().filter(|(question, _)| !matches!(question, Question::LikelyTargets(..)));
+        let mut facts = given
+            .iter()
+            .filter(|(question, _)| !matches!(question, Question::LikelyTargets(..) | Question::HotTargets(..)));
         facts.all(|(&question, said)| *said == Answer::Unknown || *said == self.answer(question))
     }
 }

@@ -17,6 +17,7 @@ pub(super) fn refusal(caller: &Function, caller_size: u32, callee: &Traits, site
     let target = caller[site.call].op.symbol().map(Sym::origin);
     let place = match () {
         () if site.cold => "on a rare path",
+        () if site.hot => "that is hot",
         () if site.in_loop => "in a loop",
         () if caller.attrs.runs_once => "in initialization",
         () => "outside loops",

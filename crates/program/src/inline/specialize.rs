@@ -45,7 +45,7 @@ pub(super) fn survey(program: &mut Program<'_>, first: usize) {
                 found.any |= (theirs.any >> forward.argument & 1) << forward.param;
                 found.hot |= (if is_hot { theirs.any } else { theirs.hot } >> forward.argument & 1) << forward.param;
             }
-            if traits.size > MAX_SIZE {
+            if traits.size > MAX_SIZE && found.any != 0 && program.options.profile.weight(node.sym) == 0 {
                 found.any = found.hot;
             }
             again |= std::mem::replace(&mut program.nodes[index].dispatch, found) != found;
