@@ -8,9 +8,11 @@ use base::Name;
 use goobj::{RelocKind, Section, SymRef, Symbol};
 use ir::Sym;
 use types::{Basic, Ident, Kind, MethodSetEntry, PTR_SIZE, Style, Type};
+use world::World;
 
 use crate::algorithms::equal_value;
 use crate::image::Image;
+use crate::maps::map_words;
 use crate::names::EncodedName;
 use crate::{Builder, KeepMethod, is_plain_memory};
 
@@ -35,6 +37,29 @@ const MAX_MASK_WORDS: u64 = 128;
 pub fn type_hash(ty: Type) -> u32 {
     let digest = blake3::hash(Sym::descriptor(ty).name().as_bytes());
     u32::from_le_bytes(digest.as_bytes().as_chunks().0[0])
+}
+
+#[derive(Clone, Copy)]
+pub enum Word {
+    Number(u64),
+    Address(Sym),
+}
+
+/// What the runtime's maps read from the descriptors of a map and of its key.
+pub fn descriptor_word(world: &World, ty: Type, offset: u64) -> Option<Word> {
+    match (offset, ty.under()) {
+        (0, _) => Some(Word::Number(ty.size())),
+        (PTR_SIZE, _) => Some(Word::Number(ty.layout().ptr_bytes)),
+        (EQUAL, _) => equality(world, ty).map(Word::Address),
+        (HEADER_SIZE.., &Kind::Map(key, elem)) if offset.is_multiple_of(PTR_SIZE) => {
+            map_words(world, key, elem).nth(((offset - HEADER_SIZE) / PTR_SIZE) as usize)
+        }
+        _ => None,
+    }
+}
+
+fn equality(world: &World, ty: Type) -> Option<Sym> {
+    (ty.is_comparable() && !is_synthetic(ty)).then(|| equal_value(world, ty))
 }
 
 impl Builder<'_> {
@@ -92,8 +117,8 @@ impl Builder<'_> {
         let flags = flags.into_iter().zip(0..).map(|(set, bit)| u8::from(set) << bit).sum();
         image.bytes(FLAGS, &[flags, layout.align as u8, layout.align as u8, kind]);
 
-        if ty.is_comparable() && !is_synthetic(ty) {
-            image.address(EQUAL, self.refer(equal_value(self.world, ty)), 0);
+        if let Some(equal) = equality(self.world, ty) {
+            image.address(EQUAL, self.refer(equal), 0);
         }
         let embeds_methods = || ty.fields().iter().any(|field| field.embedded) && !ty.pointer().method_set().is_empty();
         if is_named(ty) || embeds_methods() {
@@ -116,7 +141,12 @@ impl Builder<'_> {
                 image.words(at + 8, &[dir as u64]);
             }
             &Kind::Map(key, elem) => {
-                self.map_fields(image, at, key, elem);
+                for (word, at) in map_words(self.world, key, elem).zip((at..).step_by(PTR_SIZE as usize)) {
+                    match word {
+                        Word::Number(number) => image.words(at, &[number]),
+                        Word::Address(target) => image.address(at, self.refer(target), 0),
+                    }
+                }
                 // If reflection made the underlying type itself, it would hash the same map in another way.
                 if is_named(ty) {
                     image.relocate(0, 0, RelocKind::Keep, self.type_ref(ty.underlying()), 0);

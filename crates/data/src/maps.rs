@@ -2,10 +2,10 @@
 
 use ir::Sym;
 use types::{Basic, Field, Kind, Type};
+use world::World;
 
-use crate::Builder;
+use crate::Word;
 use crate::algorithms::hash_value;
-use crate::image::Image;
 
 const GROUP_SLOTS: u64 = 8;
 /// A slot holds a pointer to any larger key or element.
@@ -35,19 +35,17 @@ fn contains(ty: Type, test: &impl Fn(Type) -> bool) -> bool {
     }
 }
 
-impl Builder<'_> {
-    /// Writes the fields that `abi.MapType` adds to the header.
-    pub(crate) fn map_fields(&mut self, image: &mut Image, at: u64, key: Type, elem: Type) {
-        let (group, slot) = (map_group_type(key, elem), slot_type(key, elem));
-        let pointers = [key, elem, group].map(Sym::descriptor).into_iter().chain([hash_value(self.world, key)]);
-        pointers.zip(0..).for_each(|(sym, index)| image.address(at + 8 * index, self.refer(sym), 0));
+/// The fields that `abi.MapType` adds to the header.
+pub(crate) fn map_words(world: &World, key: Type, elem: Type) -> impl Iterator<Item = Word> + use<> {
+    let (group, slot) = (map_group_type(key, elem), slot_type(key, elem));
+    let pointers = [key, elem, group].map(Sym::descriptor).into_iter().chain([hash_value(world, key)]);
 
-        // Equal keys may still differ, as +0 and -0 do, or hold on to different memory.
-        let updates_key = contains(key, &|ty| !crate::is_plain_memory(ty));
-        let hash_may_panic = contains(key, &Type::is_interface);
-        let flags = [updates_key, hash_may_panic, is_indirect(key), is_indirect(elem)];
-        let flags = flags.into_iter().zip(0..).map(|(set, bit)| u64::from(set) << bit).sum();
-        let (keys, elem_offset) = (group.field_offset(1), slot.field_offset(1));
-        image.words(at + 32, &[group.size(), keys, slot.size(), keys + elem_offset, slot.size(), elem_offset, flags]);
-    }
+    // Equal keys may still differ, as +0 and -0 do, or hold on to different memory.
+    let updates_key = contains(key, &|ty| !crate::is_plain_memory(ty));
+    let hash_may_panic = contains(key, &Type::is_interface);
+    let flags = [updates_key, hash_may_panic, is_indirect(key), is_indirect(elem)];
+    let flags = flags.into_iter().zip(0..).map(|(set, bit)| u64::from(set) << bit).sum();
+    let (keys, elem_offset) = (group.field_offset(1), slot.field_offset(1));
+    let numbers = [group.size(), keys, slot.size(), keys + elem_offset, slot.size(), elem_offset, flags];
+    pointers.map(Word::Address).chain(numbers.map(Word::Number))
 }

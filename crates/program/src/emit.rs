@@ -12,8 +12,8 @@ use types::InterfaceMethod;
 
 use crate::inspect::Binary;
 use crate::reuse::Step;
-use crate::settings::{FMA, RUNTIME_CALLS};
-use crate::{Node, Program, blame, escape, stacks};
+use crate::settings::{FMA, RUNTIME_CALLS, SPECIALIZE};
+use crate::{Node, Program, blame, escape, inline, stacks};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Code {
@@ -175,6 +175,9 @@ pub(crate) fn finish(program: &Program<'_>, node: &Node) -> ir::Function {
             rt::fuse_multiply_adds(func);
             true
         });
+    }
+    if program.options.beast {
+        program.optional_pass(SPECIALIZE, &mut func, |func| inline::maps::specialize(program.world, func));
     }
     program.pass(RUNTIME_CALLS, &mut func, |func| {
         program.explain_placement(func, escaping);

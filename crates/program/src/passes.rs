@@ -25,6 +25,10 @@ impl opt::Program for Program<'_> {
             (&(SymKind::Descriptor(of) | SymKind::Itab { ty: of, .. }), HASH, Ty::I32) => {
                 Some(Op::Const(ty.wrap(data::type_hash(of).into())))
             }
+            (&SymKind::Descriptor(of), ..) => match data::descriptor_word(self.world, of, offset.try_into().ok()?)? {
+                data::Word::Number(number) => ty.is_int().then(|| Op::Const(ty.wrap(number as i64))),
+                data::Word::Address(target) => (ty.bytes() == 8 && !ty.is_float()).then_some(Op::Addr(target, 0)),
+            },
             (&SymKind::Itab { ty, .. }, ITAB_TYPE, Ty::I64 | Ty::Ptr) => Some(Op::Addr(Sym::descriptor(ty), 0)),
             (&SymKind::Itab { ty, iface }, ITAB_METHODS.., Ty::I64) if offset % 8 == 0 => {
                 let method = iface.interface()?.methods.get((offset - ITAB_METHODS) as usize / 8)?;

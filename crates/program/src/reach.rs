@@ -10,7 +10,7 @@ use ssagen::MethodUses;
 
 use crate::body::{Body, Outline};
 use crate::reuse::Step;
-use crate::settings::START;
+use crate::settings::{SPECIALIZE, START};
 use crate::{Node, Program, blame, inline};
 
 const STRUCT_OF: &str = "reflect.StructOf";
@@ -120,7 +120,8 @@ fn make_node(program: &Program<'_>, sym: Sym) -> (Node, MethodUses) {
 
 /// Also gives the symbols that the function names before it is simplified.
 pub(crate) fn build(program: &Program<'_>, sym: Sym) -> (Function, MethodUses, Vec<Sym>) {
-    let options = ssagen::Options { amd64_level: program.options.amd64_level };
+    let specializes = program.options.beast && !program.is_off(sym, SPECIALIZE);
+    let options = ssagen::Options { amd64_level: program.options.amd64_level, specializes };
     let (mut func, uses) = match (sym.kind(), program.node(sym.origin())) {
         (SymKind::Specialized { known, in_bounds, .. }, Some(of)) => (
             inline::specialize::build(sym, program.instructions(of, &of.built), known, *in_bounds),

@@ -32,6 +32,12 @@ impl<'a> Builder<'a> {
                 if let Some(result) = self.intrinsic(*name, sig, args) {
                     return result;
                 }
+                if name.pkg == "fmt"
+                    && name.name == "Sprintf"
+                    && let Some(text) = self.constant_format(args)
+                {
+                    return text;
+                }
                 declared = Some((*name, &self.world.func_unit(*name).decl.funcs[0]));
                 self.world.func(*name, &self.type_list(type_args))
             }

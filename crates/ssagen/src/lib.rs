@@ -14,6 +14,7 @@ mod debug;
 mod defer;
 mod expr;
 pub mod flow;
+mod format;
 mod function;
 mod generated;
 mod interface;
@@ -57,6 +58,8 @@ pub const FMA_LEVEL: u8 = 3;
 pub struct Options {
     /// The `GOAMD64` level, which says what needs no test of the processor.
     pub amd64_level: u8,
+    /// Calls of the library may be replaced by code for their constant arguments.
+    pub specializes: bool,
 }
 
 /// Builds a symbol for which [`Sym::is_compiled_func`] holds.

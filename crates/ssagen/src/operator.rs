@@ -114,7 +114,7 @@ impl<'a> Builder<'a> {
         self.concat(&parts, to_bytes)
     }
 
-    fn concat(&mut self, parts: &[Val], to_bytes: bool) -> Val {
+    pub(crate) fn concat(&mut self, parts: &[Val], to_bytes: bool) -> Val {
         let mut args = one(self.scratch(Basic::Uint8.ty().array(STRING_BUFFER)));
         let direct = [Helper::Concat2, Helper::Concat3, Helper::Concat4, Helper::Concat5].get(parts.len() - 2);
         if let Some(&helper) = direct.filter(|_| !to_bytes) {

@@ -97,6 +97,16 @@ pub(super) fn budget(caller: &Function, caller_size: u32, callee: &Traits, site:
     if caller_size > HUGE_CALLER {
         return trivial;
     }
+    // A copy of a map operation takes in all that depends on the map's type.
+    let is_type =
+        |&arg: &Value| matches!(caller[arg].op, Op::Addr(sym, 0) if matches!(sym.kind(), SymKind::Descriptor(_)));
+    let is_map_copy = caller.attrs.runtime && caller.sym().origin() != caller.sym();
+    if is_map_copy
+        && !site.cold
+        && (args.iter().any(is_type) || caller[site.call].op.symbol().is_some_and(handles_keys))
+    {
+        return IN_LOOP;
+    }
     if site.only_call && !scarce {
         return CLOSURE_CALLED_ONCE;
     }
@@ -123,6 +133,11 @@ pub(super) fn budget(caller: &Function, caller_size: u32, callee: &Traits, site:
     }
 }
 
+/// These have no check of their own that can fail.
+fn handles_keys(code: Sym) -> bool {
+    matches!(code.kind(), SymKind::Hash(_) | SymKind::Equal(_))
+}
+
 fn is_possible(caller: &Function, callee: &Traits, code: &Function, call: Value) -> bool {
     let Op::Call { callee: kind, sig } = caller[call].op else { return false };
     let (Some(called), declared) = (sig.signature(), code.signature()) else { return false };
@@ -134,7 +149,8 @@ fn is_possible(caller: &Function, callee: &Traits, code: &Function, call: Value)
     };
     let has_context = matches!(kind, Callee::KnownClosure(_));
     // A panic in a frame of the runtime is fatal.
-    let user_code_in_runtime = caller.attrs.runtime && !callee.attrs.runtime && !code.frames[0].wrapper;
+    let user_code_in_runtime =
+        caller.attrs.runtime && !callee.attrs.runtime && !code.frames[0].wrapper && !handles_keys(code.sym());
     !matches!(caller.sym().kind(), SymKind::AbiBridge { .. })
         && !user_code_in_runtime
         && (has_context || !callee.attrs.has_context)
