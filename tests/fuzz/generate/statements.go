@@ -266,7 +266,13 @@ func (g *generator) returnStatement() string {
 	if g.percent(15) {
 		return "return\n"
 	}
-	return sprintf("return %s\n", join(g.body.results, ", ", func(v variable) string { return g.operand(v.typ, 2) }))
+	return sprintf("return %s\n", join(g.body.results, ", ", func(v variable) string {
+		// gc builds a literal in the result itself, and a recovered panic then shows it half made.
+		if v.typ.kind == structKind {
+			return sprintf("id[%s](%s)", v.typ.name, g.operand(v.typ, 2))
+		}
+		return g.operand(v.typ, 2)
+	}))
 }
 
 func (g *generator) jump() string {

@@ -85,3 +85,18 @@ func readOnce(b []byte) (byte, uint16) {
 	first := b[0]
 	return first, uint16(first) | uint16(b[1])<<8
 }
+
+type labelled struct {
+	label string
+	count int
+}
+
+//go:noinline
+func relabel(from *labelled) (result labelled) {
+	defer func() { recover() }()
+	result = labelled{label: "old"}
+	return labelled{label: from.label}
+}
+
+// A result is assigned only once its expression has been evaluated.
+func resultAtPanic() { check("a result at a panic", relabel(nil).label == "old") }

@@ -19,5 +19,6 @@ func main() {
 	observedObjects()
 	framesUnderDefer()
 	emptyInlinedLoop()
+	resultAtPanic()
 	println("ok")
 }
