@@ -68,7 +68,7 @@ pub(crate) fn run(args: &[String]) -> Result<(), Failure> {
         // Generated files are in a directory that is different in each build.
         let lasts = |(real, recorded): (Name, &Name)| if recorded.contains('/') { real } else { *recorded };
         let files = Vec::from_iter(real.into_iter().zip(&config.files).map(lasts));
-        options.stored.source_files = if files == config.files { Vec::new() } else { files };
+        options.stored.source_files = if files == config.files { Vec::new() } else { crate::reports::portable(files) };
     }
     options.stored.disabled_directives =
         source.files.iter().flat_map(|file| &file.disabled_directives).copied().collect();

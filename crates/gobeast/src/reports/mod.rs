@@ -19,7 +19,7 @@ use std::{env, process};
 use program::{Reports, Switches};
 use world::World;
 
-pub(crate) use self::paths::Paths;
+pub(crate) use self::paths::{Paths, portable};
 pub(crate) use self::ssa::Request;
 use crate::explain::mailbox;
 use crate::failure::Failure;

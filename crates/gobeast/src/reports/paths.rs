@@ -6,6 +6,28 @@ use std::{env, fs};
 use base::{HashMap, Name};
 use world::World;
 
+const CHECKOUT: &str = "$CHECKOUT/";
+
+/// The workspace or module that the go command runs in.
+fn checkout() -> Option<PathBuf> {
+    let here = Paths::here().here;
+    ["go.work", "go.mod"]
+        .iter()
+        .find_map(|name| here.ancestors().find(|dir| dir.join(name).exists()))
+        .map(PathBuf::from)
+}
+
+/// Names files for an archive. Under `-trimpath` the go command shares one archive between all copies of a checkout.
+pub(crate) fn portable(files: Vec<Name>) -> Vec<Name> {
+    let Some(checkout) = checkout() else { return files };
+    let name = |file: Name| {
+        Path::new(file.as_str())
+            .strip_prefix(&checkout)
+            .map_or(file, |rest| format!("{CHECKOUT}{}", rest.display()).into())
+    };
+    files.into_iter().map(name).collect()
+}
+
 pub(crate) struct Paths {
     here: PathBuf,
     /// Where the files are whose recorded names `-trimpath` has changed.
@@ -16,7 +38,11 @@ pub(crate) struct Paths {
 impl Paths {
     pub(super) fn new(world: &World) -> Self {
         let pairs = world.packages().iter().flat_map(|package| package.files.iter().zip(&package.options.source_files));
-        Self { untrimmed: pairs.map(|(&recorded, &real)| (recorded, real)).collect(), ..Self::here() }
+        let checkout = checkout().unwrap_or_default();
+        let place = |file: Name| {
+            file.strip_prefix(CHECKOUT).map_or(file, |rest| format!("{}/{rest}", checkout.display()).into())
+        };
+        Self { untrimmed: pairs.map(|(&recorded, &real)| (recorded, place(real))).collect(), ..Self::here() }
     }
 
     pub(crate) fn here() -> Self {

@@ -120,7 +120,9 @@ fn lists_the_checks_of_the_binary_apart_from_the_others() {
     let found = |place| format!("./main.go:{place}: Found IsInBounds\n");
     let expected = ["# demo\n", &found("25:19"), ALONE, &found("12:41"), &found("18:14")].concat();
     assert_eq!(build(&dir, &[CHECK_BCE]), expected);
-    assert_eq!(build(&dir, &["-trimpath", CHECK_BCE]), expected);
+    for checkout in [&dir, &module(&[("main.go", TABLE)])] {
+        assert_eq!(build(checkout, &["-trimpath", CHECK_BCE]), expected);
+    }
     // The second build has nothing to do.
     for _ in 0..2 {
         assert_eq!(output(gobeast(dir.path()).args(["build", CHECK_BCE])), expected);
