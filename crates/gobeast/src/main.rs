@@ -11,6 +11,7 @@ mod flags;
 mod go_flags;
 mod importcfg;
 mod link;
+mod preemption;
 mod reports;
 mod subcommand;
 mod support;

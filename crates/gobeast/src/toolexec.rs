@@ -5,11 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::failure::Failure;
-use crate::{compile, link, run_on_large_stack, support, wrapper};
-
-/// Without this macro the runtime saves only the lower half of each vector register when it preempts a goroutine, and
-/// would corrupt a vectorized loop.
-const SAVE_WHOLE_VECTORS: &str = "GOEXPERIMENT_simd";
+use crate::{compile, link, preemption, run_on_large_stack, support, wrapper};
 
 /// The go command names its tools by their paths, but for the C compiler, whose version it asks with `-###`.
 pub(crate) fn is_tool(word: &OsStr, args: &[OsString]) -> bool {
@@ -20,11 +16,16 @@ pub(crate) fn run(tool: &OsStr, args: &[OsString]) -> Result<(), Failure> {
     let name = Path::new(tool).file_name().and_then(OsStr::to_str);
     let asks_version = args == ["-V=full"];
     match name {
-        Some("compile") if asks_version => print_version(tool, env!("COMPILE_FINGERPRINT")),
+        Some("compile" | "asm") if asks_version => print_version(tool, env!("COMPILE_FINGERPRINT")),
         Some("link") if asks_version => print_version(tool, &link::cache_key()),
-        Some("asm") if asks_version => print_version(tool, SAVE_WHOLE_VECTORS),
-        Some("asm") if args.last().is_some_and(|file| Path::new(file).ends_with("preempt_amd64.s")) => {
-            Err(wrapper::exec(Command::new(tool).args(["-D", SAVE_WHOLE_VECTORS]).args(args)))
+
+        Some("asm")
+            if let [flags @ .., source] = args
+                && Path::new(source).ends_with(preemption::FILE)
+                && flags.windows(2).any(|flag| flag == ["-p", "runtime"])
+                && !flags.contains(&"-gensymabis".into()) =>
+        {
+            std::process::exit(preemption::assemble(tool, flags, source.as_ref())?)
         }
         Some("compile") => run_on_large_stack(|| compile::run(&text(args)?).map(|()| 0)),
         Some("link") => run_on_large_stack(|| link::run(tool, &text(args)?)),

@@ -55,6 +55,19 @@ func addOnAnyProcessor(to, from []uint16) {
 	}
 }
 
+// In SSE2, each comparison would wait too long for the one before.
+//
+// has: VPMINSD
+// lacks: MOVOU
+//
+//go:noinline
+func leastOnAnyProcessor(s []int32) (least int32) {
+	for _, x := range s {
+		least = min(least, x)
+	}
+	return least
+}
+
 // Without AVX2, lanes cannot be shifted each by its own count.
 //
 // has: VPSLLVD
@@ -93,6 +106,7 @@ var _ = check(func() {
 	panics("addChecked", func() { addChecked(&partial, sums[:3]) })
 	equal("addChecked", partial, [4]int32{1, 3, 6, 0})
 
+	equal("leastOnAnyProcessor", leastOnAnyProcessor(append(make([]int32, 40), -3, 2)), -3)
 	var words [37]uint16
 	var bits, counts [37]uint32
 	for i := range words {

@@ -191,3 +191,14 @@ fn a_linkname_reaches_only_what_the_library_offers() {
     let (code, text) = outcome(gobeast(used.path()).arg("build"));
     assert!(code == Some(1) && text.contains("link: main: invalid reference to runtime.gcount"), "{text}");
 }
+
+#[test]
+fn preemption_leaves_the_upper_halves_of_vectors_unused() {
+    let dir = module(&[("main.go", "package main\n\nfunc main() {}\n")]);
+    output(gobeast(dir.path()).args(["build", "-o", "program"]));
+    let program = fs::read(dir.path().join("program")).expect("the program");
+    // The last `ORQ 984(AX), CX`, which a jump past a `VZEROUPPER` follows.
+    let tests = program.windows(7).enumerate().filter(|(_, bytes)| *bytes == [0x48, 0x0b, 0x88, 0xd8, 0x03, 0, 0]);
+    let clears = |&(at, _): &(usize, _)| program[at..at + 16].windows(3).any(|bytes| bytes == [0xc5, 0xf8, 0x77]);
+    assert_eq!(tests.filter(clears).count(), 2, "one for AVX2 and one for AVX-512");
+}

@@ -67,7 +67,11 @@ pub(crate) fn partly(func: &mut Function) -> bool {
             Op::Store { barrier, .. } => !barrier,
             op => matches!(op.effect(), Effect::Pure | Effect::Guarded) || matches!(op, Op::Load { .. }),
         };
-        let suits = shape.blocks.len() == 2
+        // A sum of floats waits for each addition, however rarely it counts.
+        let sums_floats =
+            shape.next.iter().any(|(param, &next)| func[*param].ty.is_float() && func[next].args.contains(param));
+        let suits = !sums_floats
+            && shape.blocks.len() == 2
             && shape.size <= TINY
             && func[shape.latch].exit.edges.len() == 1
             && func[shape.latch].params.is_empty()

@@ -98,7 +98,11 @@ fn vectorize(
 fn versions(program: &dyn Program, recipe: &Recipe, scalar_cost: usize) -> Vec<Version> {
     let mut versions = Vec::new();
     for set in program.vector_sets() {
-        let pays = |&(lanes, cost): &(u32, usize)| 4 * (cost + 2) <= 3 * lanes as usize * scalar_cost;
+        // A link in a chain can take twice as long as a scalar one, which the few lanes of a later set do not make up for.
+        let delay = if versions.is_empty() { 0 } else { 2 * recipe.longest_chain(&set) };
+        let pays = |&(lanes, cost): &(u32, usize)| {
+            4 * (cost + 2) <= 3 * lanes as usize * scalar_cost && delay < lanes as usize
+        };
         let Some((lanes, cost)) = recipe.measure(&set).filter(pays) else { break };
         versions.push(Version { set, lanes, cost });
         if set.flag.is_none() {

@@ -123,6 +123,17 @@ impl Recipe {
         Some((lanes, total))
     }
 
+    /// The most instructions that an accumulator goes through in an iteration, each waiting for the one before.
+    pub(super) fn longest_chain(&self, set: &VectorSet) -> usize {
+        let mut chains = Vec::<Option<usize>>::new();
+        for step in &self.steps {
+            let input = |&operand: &Operand| if let Operand::Step(at) = operand { chains[at] } else { None };
+            let longest = step.operands.iter().filter_map(input).max();
+            chains.push(step.op.map_or(Some(0), |op| Some(longest? + (set.cost)(op, step.lane)?)));
+        }
+        self.reductions.iter().filter_map(|reduction| chains[reduction.after]).max().unwrap_or(0)
+    }
+
     pub(super) fn invariants(&self) -> impl Iterator<Item = Value> {
         self.invariants.iter().copied()
     }
