@@ -99,8 +99,11 @@ func loops(rows [][]int, s []float64, n int) (total int) {
 		total += sum(nil)
 	}
 	f := 0.0
-	for _, x := range s { // loop not vectorized: floats must be accumulated in order | loop unrolled: 4 iterations at a time
+	for _, x := range s { // loop not vectorized: floats must be accumulated in order | !unrolled
 		f += x
+	}
+	for i := range s { // loop not vectorized: an iteration depends on a value from the one before | loop unrolled: 4 iterations at a time
+		total = total*31 + i
 	}
 	return total + int(f)
 }
