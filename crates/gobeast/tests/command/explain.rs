@@ -199,7 +199,6 @@ fn expect_foreseen(package: &str) {
 }
 
 #[test]
-#[ignore = "it links net/http, which takes a debug build long"]
 fn reports_every_allocation_of_the_services() {
     expect_foreseen("bench/services");
 }
