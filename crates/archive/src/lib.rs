@@ -69,6 +69,8 @@ pub struct AssemblyDef {
 
 /// Stands for Go's own folder in the names of files. The go command shares archives between copies of that folder.
 pub const GOROOT: &str = "$GOROOT";
+/// Starts the names of the files that gobeast adds to the runtime. They are on no disk.
+pub const FAST_PATHS: &str = "<gobeast>/";
 
 /// Whether the package is one of those that make up the runtime, which are compiled under stricter rules.
 pub fn is_runtime_package(path: &str) -> bool {

@@ -14,7 +14,7 @@ use crate::mir::{Kind, Mir};
 pub(crate) fn late_block(func: &Function, cfg: &Cfg, dom: &Dominators, loops: &Loops) -> Option<Block> {
     let attrs = func.attrs;
     if attrs.unoptimized
-        || attrs.runtime
+        || (attrs.runtime && !attrs.fast_path)
         || attrs.pragmas.nosplit
         || func.sym().abi() != Abi::Internal
         || loops.irreducible

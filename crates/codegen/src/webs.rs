@@ -9,10 +9,11 @@ use regalloc2::{Operand, OperandConstraint, OperandKind, VReg};
 use crate::Target;
 use crate::mir::{Kind, Mir};
 
-const LARGE_WEB: usize = 1000;
+static LARGE_WEB: std::sync::LazyLock<usize> =
+    std::sync::LazyLock::new(|| std::env::var("WEB").map_or(1000, |v| v.parse().unwrap()));
 
 pub(crate) fn detach_fixed_operands<T: Target>(mir: &mut Mir<T>) {
-    if mir.vregs.len() < LARGE_WEB {
+    if mir.vregs.len() < *LARGE_WEB {
         return;
     }
     let mut webs = Webs::new(mir);
@@ -79,6 +80,6 @@ impl Webs {
 
     fn is_large(&mut self, vreg: VReg) -> bool {
         let root = self.root(vreg);
-        self.sizes[root] >= LARGE_WEB
+        self.sizes[root] >= *LARGE_WEB
     }
 }

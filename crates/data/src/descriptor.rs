@@ -45,17 +45,39 @@ pub enum Word {
     Address(Sym),
 }
 
-/// What the runtime's maps read from the descriptors of a map and of its key.
+/// The words of a descriptor that reflection and the runtime's maps read.
 pub fn descriptor_word(world: &World, ty: Type, offset: u64) -> Option<Word> {
     match (offset, ty.under()) {
         (0, _) => Some(Word::Number(ty.size())),
         (PTR_SIZE, _) => Some(Word::Number(ty.layout().ptr_bytes)),
         (EQUAL, _) => equality(world, ty).map(Word::Address),
+        (HEADER_SIZE, &(Kind::Pointer(elem) | Kind::Slice(elem) | Kind::Array(elem, _) | Kind::Chan(_, elem))) => {
+            Some(Word::Address(Sym::descriptor(elem)))
+        }
         (HEADER_SIZE.., &Kind::Map(key, elem)) if offset.is_multiple_of(PTR_SIZE) => {
             map_words(world, key, elem).nth(((offset - HEADER_SIZE) / PTR_SIZE) as usize)
         }
         _ => None,
     }
+}
+
+/// A byte of a descriptor's flags, alignments or kind.
+pub fn descriptor_byte(ty: Type, offset: u64) -> Option<u8> {
+    let index = offset.checked_sub(FLAGS).filter(|&index| index < 4)?;
+    Some(flags_and_kind(ty)[index as usize])
+}
+
+fn flags_and_kind(ty: Type) -> [u8; 4] {
+    let is_uncommon = is_named(ty) || (!ty.is_interface() && !ty.method_set().is_empty());
+    let extra_star = !ty.spell(Style::Reflect).starts_with('*');
+    let flags =
+        [is_uncommon, extra_star, is_named(ty), is_plain_memory(ty), has_mask_on_demand(ty), ty.is_direct_interface()];
+    let align = ty.layout().align as u8;
+    [flags.into_iter().zip(0..).map(|(set, bit)| u8::from(set) << bit).sum(), align, align, kind_and_size(ty).0]
+}
+
+fn has_mask_on_demand(ty: Type) -> bool {
+    ty.layout().ptr_bytes / PTR_SIZE > MAX_MASK_WORDS
 }
 
 fn equality(world: &World, ty: Type) -> Option<Sym> {
@@ -66,12 +88,11 @@ impl Builder<'_> {
     pub(crate) fn descriptor(&mut self, id: SymRef, ty: Type, keep: KeepMethod<'_>) -> Symbol {
         let methods = if ty.is_interface() { Vec::new() } else { ty.method_set() };
         let is_uncommon = is_named(ty) || !methods.is_empty();
-        let (kind, kind_size) = kind_and_size(ty);
-        let uncommon = HEADER_SIZE + kind_size;
+        let uncommon = HEADER_SIZE + kind_and_size(ty).1;
         let parts = uncommon + if is_uncommon { UNCOMMON_SIZE } else { 0 };
 
         let mut image = Image::default();
-        self.header(&mut image, ty, kind, is_uncommon);
+        self.header(&mut image, ty);
         let table = parts + self.kind_fields(&mut image, id, ty, parts);
         if is_uncommon {
             let home = home_package(ty);
@@ -93,7 +114,7 @@ impl Builder<'_> {
         symbol
     }
 
-    fn header(&mut self, image: &mut Image, ty: Type, kind: u8, is_uncommon: bool) {
+    fn header(&mut self, image: &mut Image, ty: Type) {
         let layout = ty.layout();
         image.words(0, &[layout.size, layout.ptr_bytes]);
         image.bytes(HASH, &type_hash(ty).to_le_bytes());
@@ -105,17 +126,13 @@ impl Builder<'_> {
         let exported = base.decl().is_some_and(|decl| decl.name().is_exported()) || base == Basic::UnsafePointer.ty();
         image.offset(STRING, self.name(EncodedName { text: &text, exported, ..EncodedName::default() }));
 
-        let mask_on_demand = layout.ptr_bytes / PTR_SIZE > MAX_MASK_WORDS;
-        if mask_on_demand {
+        if has_mask_on_demand(ty) {
             let id = SymRef::data(format!("type:.gcmask.{}", ty.spell(Style::Link)));
             image.address(GC_DATA, self.add(Image::default().finish(id, Section::NoPtrBss, PTR_SIZE)), 0);
         } else {
             image.address(GC_DATA, self.shared_mask(ty), 0);
         }
-        let flags =
-            [is_uncommon, extra_star, is_named(ty), is_plain_memory(ty), mask_on_demand, ty.is_direct_interface()];
-        let flags = flags.into_iter().zip(0..).map(|(set, bit)| u8::from(set) << bit).sum();
-        image.bytes(FLAGS, &[flags, layout.align as u8, layout.align as u8, kind]);
+        image.bytes(FLAGS, &flags_and_kind(ty));
 
         if let Some(equal) = equality(self.world, ty) {
             image.address(EQUAL, self.refer(equal), 0);

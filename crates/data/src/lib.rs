@@ -17,7 +17,7 @@ use world::World;
 
 pub use algorithms::{hasher, is_plain_memory, memhash};
 pub use debug::describe_variable;
-pub use descriptor::{Word, descriptor_word, type_hash};
+pub use descriptor::{Word, descriptor_byte, descriptor_word, type_hash};
 pub use init::init_tasks;
 pub use maps::map_group_type;
 

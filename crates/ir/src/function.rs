@@ -48,6 +48,8 @@ pub struct Attrs {
     pub has_context: bool,
     /// Of `runtime` or a package that it depends on.
     pub runtime: bool,
+    /// One of the functions that gobeast adds to the runtime.
+    pub fast_path: bool,
     /// Built under `-N`.
     pub unoptimized: bool,
     /// Stack allocation is switched off.

@@ -46,6 +46,8 @@ helpers! {
     MakeSlice "makeslice" @reads [],
     GrowSlice "growslice" @reads [],
     GrowPointerSlice "growslice" @reads [KeepsContents(0)],
+    Presize "growsliceAhead" @reads [],
+    PresizePointers "growsliceAhead" @reads [KeepsContents(0)],
     MoveSlice "moveSliceNoCapNoScan" @reads [],
     MovePointerSlice "moveSliceNoCap" @reads [KeepsContents(1)],
     Memmove "memmove" [],

@@ -42,7 +42,7 @@ pub(crate) fn run(func: &mut Function) -> bool {
 
 fn allocates(op: Op) -> bool {
     let Op::Call { callee: Callee::Static(sym), .. } = op else { return false };
-    sym.name() == "runtime.newobject" || sym.name().starts_with("runtime.mallocgcSmallScanNoHeaderSC")
+    sym.name() == "runtime.newobject" || sym.name().starts_with("runtime.mallocgcObject[")
 }
 
 fn writes_no_heap_pointer(func: &Function, write: Value) -> bool {

@@ -12,8 +12,8 @@ use types::InterfaceMethod;
 
 use crate::inspect::Binary;
 use crate::reuse::Step;
-use crate::settings::{FMA, RUNTIME_CALLS, SPECIALIZE};
-use crate::{Node, Program, blame, escape, inline, stacks};
+use crate::settings::{FMA, REUSE_BUFFERS, REUSE_LOOKUPS, RUNTIME_CALLS, SPECIALIZE};
+use crate::{Node, Program, blame, escape, stacks};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Code {
@@ -177,11 +177,19 @@ pub(crate) fn finish(program: &Program<'_>, node: &Node) -> ir::Function {
         });
     }
     if program.options.beast {
-        program.optional_pass(SPECIALIZE, &mut func, |func| inline::maps::specialize(program.world, func));
+        escape::merge_allocations(program, node, &mut func, escaping);
+        program.optional_pass(REUSE_BUFFERS, &mut func, |func| rt::reuse_buffers(func, escaping));
+        program.optional_pass(REUSE_LOOKUPS, &mut func, rt::reuse_lookups);
     }
+    let specializes = program.options.beast
+        && !func.attrs.fast_path
+        && program.optional_pass(SPECIALIZE, &mut func, |func| {
+            rt::call_copies(program.world, func);
+            true
+        });
     program.pass(RUNTIME_CALLS, &mut func, |func| {
         program.explain_placement(func, escaping);
-        rt::lower(program.world, func, escaping);
+        rt::lower(program.world, func, escaping, specializes);
         true
     });
     program.run_passes(opt::FINISH, &mut func, program);

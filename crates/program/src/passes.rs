@@ -25,6 +25,9 @@ impl opt::Program for Program<'_> {
             (&(SymKind::Descriptor(of) | SymKind::Itab { ty: of, .. }), HASH, Ty::I32) => {
                 Some(Op::Const(ty.wrap(data::type_hash(of).into())))
             }
+            (&SymKind::Descriptor(of), 1.., Ty::I8) => {
+                Some(Op::Const(ty.wrap(data::descriptor_byte(of, offset as u64)?.into())))
+            }
             (&SymKind::Descriptor(of), ..) => match data::descriptor_word(self.world, of, offset.try_into().ok()?)? {
                 data::Word::Number(number) => ty.is_int().then(|| Op::Const(ty.wrap(number as i64))),
                 data::Word::Address(target) => (ty.bytes() == 8 && !ty.is_float()).then_some(Op::Addr(target, 0)),

@@ -10,7 +10,20 @@ pub(crate) const DEVIRTUALIZE: &str = "devirtualize";
 pub(crate) const SPECIALIZE: &str = "specialize";
 pub(crate) const SHARE_STRINGS: &str = "share strings";
 pub(crate) const LATE_MOVE: &str = "late heap move";
-const ACROSS_FUNCTIONS: [&str; 6] = [CONSTANT_VARIABLES, DEVIRTUALIZE, INLINE, SPECIALIZE, SHARE_STRINGS, LATE_MOVE];
+pub(crate) const MERGE_ALLOCATIONS: &str = "merge allocations";
+pub(crate) const REUSE_BUFFERS: &str = "reuse buffers";
+pub(crate) const REUSE_LOOKUPS: &str = "reuse lookups";
+const ACROSS_FUNCTIONS: [&str; 9] = [
+    CONSTANT_VARIABLES,
+    DEVIRTUALIZE,
+    INLINE,
+    SPECIALIZE,
+    SHARE_STRINGS,
+    LATE_MOVE,
+    MERGE_ALLOCATIONS,
+    REUSE_BUFFERS,
+    REUSE_LOOKUPS,
+];
 pub(crate) const STACK_ALLOC: &str = "stack alloc";
 pub(crate) const DROP_CHECKS: &str = "drop checks";
 pub(crate) const FMA: &str = "fma";

@@ -1,13 +1,13 @@
 //! Objects in the frame and on the heap.
 
-use ir::{Blob, Cond, Helper, Op, Shape, Sym, SymKind, Ty, Value};
+use ir::{Blob, Callee, Cond, Cursor, Helper, Op, Shape, Sym, SymKind, Ty, Value};
 use tree::DeclName;
 use types::{Basic, Field, Kind, Type};
 
 use crate::Lowering;
 
-/// The largest object of each size class for which the runtime has an allocator of its own, from class 1.
-const SPECIALIZED_SIZES: [u64; 7] = [8, 16, 24, 32, 48, 64, 80];
+/// The largest object that has its pointers described in its span. These have an allocator for each size class.
+const MAX_HEADERLESS: u64 = 512;
 /// Smaller objects without pointers share blocks of this size.
 const TINY_SIZE: u64 = 16;
 /// A slice of unknown size that does not escape is in the frame when it fits in this many bytes.
@@ -15,13 +15,14 @@ pub(crate) const SMALL_SLICE: u64 = 32;
 /// The same for one whose size has a proved limit. All of this room is zeroed each time.
 const BOUNDED_SLICE: u64 = 1024;
 
-fn specialized_allocator(size: u64, has_pointers: bool) -> Option<String> {
-    let class = SPECIALIZED_SIZES.iter().position(|&limit| size <= limit)? + 1;
-    Some(match has_pointers {
-        true => format!("mallocgcSmallScanNoHeaderSC{class}"),
-        false if size < TINY_SIZE => "mallocgcTinySC2".to_owned(),
-        false => format!("mallocgcSmallNoScanSC{class}"),
-    })
+/// The room that the runtime gives an object of up to [`MAX_HEADERLESS`] bytes.
+fn slot_size(ty: Type) -> u64 {
+    match ty.size() {
+        size @ ..TINY_SIZE if !ty.has_pointers() => size,
+        size @ ..=32 => size.next_multiple_of(8),
+        size @ ..=256 => size.next_multiple_of(16),
+        size => size.next_multiple_of(32),
+    }
 }
 
 /// The number of elements that the frame needs for a `MakeSlice`, if no run of it can need more.
@@ -34,9 +35,26 @@ pub fn fixed_room(func: &ir::Function, elem: Type, operands: &[Value]) -> Option
 }
 
 pub(crate) fn entry_points() -> impl Iterator<Item = String> {
-    let allocators =
-        SPECIALIZED_SIZES.into_iter().flat_map(|size| [true, false].map(|scan| specialized_allocator(size, scan)));
-    allocators.flatten().chain(["panicmakeslicelen", "panicmakeslicecap"].map(String::from))
+    ["panicmakeslicelen", "panicmakeslicecap"].map(String::from).into_iter()
+}
+
+/// The memory of a closure: its code, then one word for each capture.
+pub fn closure_type(func: &ir::Function, captures: &[Value]) -> Type {
+    let words = captures.iter().map(|&word| if func[word].ty == Ty::Ptr { Ty::Ptr } else { Ty::I64 });
+    let field = |(index, ty): (usize, Ty)| Field::synthetic(&format!("X{index}"), ty.go_type());
+    Type::new(Kind::Struct(std::iter::once(Ty::I64).chain(words).enumerate().map(field).collect()))
+}
+
+pub fn fill_closure(c: &mut Cursor<'_>, address: Value, code: Sym, captures: &[Value]) {
+    let code = (0, c.static_address(code));
+    fill(c, address, std::iter::once(code).chain((0..).map(ir::capture_offset).zip(captures.iter().copied())));
+}
+
+/// Stores the pointers last and together, so that they share one test of the write barrier.
+fn fill(c: &mut Cursor<'_>, address: Value, parts: impl Iterator<Item = (i32, Value)>) {
+    let mut parts: Vec<_> = parts.collect();
+    parts.sort_by_key(|&(_, part)| c.ty(part) == Ty::Ptr);
+    parts.into_iter().for_each(|(offset, part)| c.store(address, offset, part));
 }
 
 impl Lowering<'_> {
@@ -54,17 +72,15 @@ impl Lowering<'_> {
             self.c.zero(ty, slot);
             return slot;
         }
-        match specialized_allocator(ty.size(), ty.has_pointers()).filter(|_| !self.c.func.attrs.runtime) {
-            Some(allocator) => {
-                let descriptor = if ty.has_pointers() { self.c.descriptor(ty) } else { self.c.word(0) };
-                let operands = [self.c.word(ty.size() as i64), descriptor, self.c.bool(true)];
-                self.call(&allocator, &operands, &[Ty::Ptr])[0]
-            }
-            None => {
-                let descriptor = self.c.descriptor(ty);
-                self.call(Helper::NewObject.name(), &[descriptor], &[Ty::Ptr])[0]
-            }
+        if !self.fast || ty.size() > MAX_HEADERLESS {
+            let descriptor = self.c.descriptor(ty);
+            return self.call(Helper::NewObject.name(), &[descriptor], &[Ty::Ptr])[0];
         }
+        let name = if ty.has_pointers() { "mallocgcObject" } else { "mallocgcData" };
+        let slot = Basic::Uint8.ty().array(slot_size(ty));
+        let allocator = self.world.func(DeclName { pkg: "runtime".into(), name: name.into() }, &[slot]);
+        let descriptor = ty.has_pointers().then(|| self.c.descriptor(ty));
+        self.c.call_scalars(Callee::Static(allocator), descriptor.as_slice(), &[Ty::Ptr])[0]
     }
 
     pub(crate) fn boxed(&mut self, ty: Type, parts: &[Value], on_heap: bool) -> Value {
@@ -106,26 +122,13 @@ impl Lowering<'_> {
             return self.call(helper.name(), parts, &[Ty::Ptr])[0];
         }
         let address = self.allocate(ty, on_heap);
-        self.fill(address, scalars.iter().map(|scalar| scalar.offset as i32).zip(parts.iter().copied()));
+        fill(&mut self.c, address, scalars.iter().map(|scalar| scalar.offset as i32).zip(parts.iter().copied()));
         address
     }
 
-    /// Stores the pointers last and together, so that they share one test of the write barrier.
-    fn fill(&mut self, address: Value, parts: impl Iterator<Item = (i32, Value)>) {
-        let mut parts: Vec<_> = parts.collect();
-        parts.sort_by_key(|&(_, part)| self.c.ty(part) == Ty::Ptr);
-        parts.into_iter().for_each(|(offset, part)| self.c.store(address, offset, part));
-    }
-
     pub(crate) fn make_closure(&mut self, code: Sym, captures: &[Value], on_heap: bool) -> Value {
-        let words: Vec<_> = std::iter::once(self.c.static_address(code)).chain(captures.iter().copied()).collect();
-        let field = |(index, &word): (usize, &Value)| {
-            let ty = if self.c.ty(word) == Ty::Ptr { Ty::Ptr } else { Ty::I64 };
-            Field::synthetic(&format!("X{index}"), ty.go_type())
-        };
-        let ty = Type::new(Kind::Struct(words.iter().enumerate().map(field).collect()));
-        let address = self.allocate(ty, on_heap);
-        self.fill(address, std::iter::once(0).chain((0..).map(ir::capture_offset)).zip(words));
+        let address = self.allocate(closure_type(self.c.func, captures), on_heap);
+        fill_closure(&mut self.c, address, code, captures);
         address
     }
 

@@ -3,7 +3,10 @@
 mod allocate;
 mod arguments;
 mod assertion;
+mod buffers;
 mod bytes;
+mod copies;
+mod lookups;
 mod multiply_add;
 mod named;
 mod placement;
@@ -15,13 +18,16 @@ use world::World;
 
 pub use crate::multiply_add::fuse_multiply_adds;
 
-pub use crate::allocate::fixed_room;
+pub use crate::allocate::{closure_type, fill_closure, fixed_room};
+pub use crate::buffers::reuse_buffers;
+pub use crate::copies::call_copies;
+pub use crate::lookups::reuse_lookups;
 pub use crate::placement::{Placement, placement};
 
-/// Lowers a function, given the allocations that outlive its frame.
-pub fn lower(world: &World, func: &mut Function, escaping: &HashSet<Value>) {
+/// Lowers a function, given the allocations that outlive its frame. With `fast`, it calls [`World::fast_path`]s.
+pub fn lower(world: &World, func: &mut Function, escaping: &HashSet<Value>, fast: bool) {
     arguments::use_in_place(func, escaping);
-    let mut this = Lowering { world, escaping, context: None, c: Cursor::new(func, Function::ENTRY) };
+    let mut this = Lowering { world, escaping, fast, context: None, c: Cursor::new(func, Function::ENTRY) };
     let order = Cfg::new(this.c.func).order;
     for block in order {
         let (insts, exit) =
@@ -45,6 +51,7 @@ pub fn entry_points() -> impl Iterator<Item = String> {
 struct Lowering<'a> {
     world: &'a World,
     escaping: &'a HashSet<Value>,
+    fast: bool,
     /// The running closure.
     context: Option<Value>,
     c: Cursor<'a>,
@@ -74,6 +81,10 @@ impl Lowering<'_> {
             Op::Call { callee: Callee::Helper(Helper::Memmove), .. } if self.may_copy_onto_itself(&args) => {
                 return self.copy_if_apart(&args);
             }
+            // The fast path has a second result, which is not looked at.
+            Op::Call { callee: Callee::Helper(Helper::MapGetString), sig } if self.fast => {
+                return self.keep(inst, Op::Call { callee: self.runtime(Helper::MapFindString.name()), sig });
+            }
             Op::Call { callee: Callee::Helper(helper), sig } => match self.expand_helper(helper, &args) {
                 Some(result) => result,
                 None => return self.keep(inst, Op::Call { callee: self.runtime(helper.name()), sig }),
@@ -101,7 +112,8 @@ impl Lowering<'_> {
     }
 
     fn runtime(&self, name: &str) -> Callee {
-        Callee::Static(self.world.runtime_func(name))
+        let original = self.world.runtime_func(name);
+        Callee::Static(self.fast.then(|| self.world.fast_path(original)).flatten().unwrap_or(original))
     }
 
     fn call(&mut self, name: &str, args: &[Value], results: &[Ty]) -> Values {

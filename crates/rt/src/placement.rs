@@ -43,7 +43,7 @@ pub fn placement(func: &Function, inst: Value, escaping: &HashSet<Value>) -> Opt
             }
         }
         Op::Call { callee: Callee::Helper(helper), .. } => match helper {
-            GrowSlice | GrowPointerSlice => Placement::HeapWhenGrown,
+            GrowSlice | GrowPointerSlice | Presize | PresizePointers => Placement::HeapWhenGrown,
             MoveSlice | MovePointerSlice => Placement::Heap,
             RuneToString | BytesToString | RunesToString | StringToBytes | StringToRunes | Concat2 | Concat3
             | Concat4 | Concat5 | Concat | ConcatBytes => {

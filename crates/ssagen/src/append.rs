@@ -52,7 +52,7 @@ impl<'a> Builder<'a> {
             let (count, _) = self.index_operand(count);
             let negative = self.c.cmp_imm(Cond::Lt, count, 0);
             self.panic_if(negative, "panicmakeslicelen");
-            new = self.grow(elem, &old, count, None, home);
+            new = self.grow(&args[0], &old, count, None, home);
             let any = self.c.cmp_imm(Cond::Ne, count, 0);
             self.when(any, |this| {
                 let end = this.element(elem, new[0], old[1]);
@@ -60,7 +60,7 @@ impl<'a> Builder<'a> {
             });
         } else if builtin == Builtin::AppendSlice {
             let source = self.eval_borrowed(&args[1]);
-            new = self.grow(elem, &old, source[1], None, home);
+            new = self.grow(&args[0], &old, source[1], None, home);
             let any = self.c.cmp_imm(Cond::Ne, source[1], 0);
             self.when(any, |this| {
                 let end = this.element(elem, new[0], old[1]);
@@ -78,7 +78,7 @@ impl<'a> Builder<'a> {
             let buffer = may_stay_local
                 .then(|| self.staged_buffer(&args[0]).or_else(|| self.first_buffer(elem, FIRST_BUFFER)))
                 .flatten();
-            new = self.grow(elem, &old, count, buffer, home);
+            new = self.grow(&args[0], &old, count, buffer, home);
             let end = self.element(elem, new[0], old[1]);
             values.iter().zip(0..).for_each(|(value, index)| self.store(elem, end, index * elem.size() as i64, value));
         }
@@ -103,12 +103,13 @@ impl<'a> Builder<'a> {
     /// The slice with room for `count` more elements, and its length raised by that much.
     fn grow(
         &mut self,
-        elem: Type,
+        slice: &Expr,
         old: &Val,
         count: Value,
         buffer: Option<FirstBuffer>,
         home: Option<(Value, i64)>,
     ) -> Val {
+        let elem = elem_of(self.ty(slice.ty));
         self.bounded(elem, old[1]);
         let len = self.c.binary(Op::Add, old[1], count);
         let (pointer_ty, fits) = (self.c.ty(old[0]), self.c.cmp(Cond::BelowEq, len, old[2]));
@@ -145,9 +146,13 @@ impl<'a> Builder<'a> {
             self.c.block = elsewhere;
         }
 
-        let helper = if elem.has_pointers() { Helper::GrowPointerSlice } else { Helper::GrowSlice };
+        let (helpers, amount) = match self.final_length(slice, old[1]) {
+            Some(last) => ([Helper::Presize, Helper::PresizePointers], last),
+            None => ([Helper::GrowSlice, Helper::GrowPointerSlice], count),
+        };
+        let helper = helpers[usize::from(elem.has_pointers())];
         let descriptor = self.c.descriptor(elem);
-        let grown = self.helper(helper, &[old[0], len, old[2], count, descriptor], &[pointer_ty, Ty::I64, Ty::I64]);
+        let grown = self.helper(helper, &[old[0], len, old[2], amount, descriptor], &[pointer_ty, Ty::I64, Ty::I64]);
         finish(self, grown[0], grown[2]);
         self.c.block = join;
         self.c.effect(Op::Assume, &[len, merged[1]]);

@@ -10,8 +10,15 @@ use crate::interface::ITAB_METHODS;
 use crate::{Builder, Val, one};
 
 /// The paths that call these are rare.
-const ENDS_PROGRAM: [&str; 5] =
-    ["runtime.throw", "runtime.fatal", "internal/runtime/maps.fatal", "log.Fatal", "log.Fatalf"];
+const RARELY_CALLED: [&str; 7] = [
+    "runtime.rarely",
+    "internal/runtime/maps.rarely",
+    "runtime.throw",
+    "runtime.fatal",
+    "internal/runtime/maps.fatal",
+    "log.Fatal",
+    "log.Fatalf",
+];
 
 /// An array of many more operands would be on the heap, which must not point into a frame.
 const MAX_LENT: u64 = 1024;
@@ -33,13 +40,23 @@ impl<'a> Builder<'a> {
                     return result;
                 }
                 if name.pkg == "fmt"
-                    && name.name == "Sprintf"
-                    && let Some(text) = self.constant_format(args)
+                    && let Some(results) = self.constant_format(&name.name, args)
                 {
-                    return text;
+                    return results;
                 }
                 declared = Some((*name, &self.world.func_unit(*name).decl.funcs[0]));
-                self.world.func(*name, &self.type_list(type_args))
+                let target = self.world.func(*name, &self.type_list(type_args));
+                let attrs = self.c.func.attrs;
+                if self.options.fast_paths
+                    && attrs.runtime
+                    && !attrs.fast_path
+                    && let Some(fast) = self.world.fast_path(target)
+                {
+                    declared = None;
+                    fast
+                } else {
+                    target
+                }
             }
             ExprKind::Method(method) if self.ty(method.receiver).is_interface() => {
                 self.note_reflection(method, args.get(1));
@@ -70,7 +87,7 @@ impl<'a> Builder<'a> {
             }
             _ => {}
         }
-        if ENDS_PROGRAM.contains(&&*target.name()) && self.c.block != ir::Function::ENTRY {
+        if RARELY_CALLED.contains(&&*target.name()) && self.c.block != ir::Function::ENTRY {
             self.c.mark_cold();
         }
         let results = self.c.call(callee, sig, &operands);

@@ -1,6 +1,6 @@
-//! `fmt.Sprintf` of a constant format, as a concatenation: nothing is boxed, and no format is parsed at run time.
+//! Calls of `fmt` with a constant format: nothing is boxed, and no format is parsed at run time.
 
-use ir::{Callee, Helper, Sym, Ty, Values};
+use ir::{Callee, Helper, Op, Sym, Ty, Values};
 use tree::{Const, DeclName, Expr, ExprKind};
 use types::Basic;
 
@@ -20,8 +20,33 @@ enum Piece<'a> {
 
 impl<'a> Builder<'a> {
     /// None, with nothing emitted, unless every verb is a plain `%s`, `%d` or `%v` of a string or an integer.
-    pub(crate) fn constant_format(&mut self, args: &'a [Expr]) -> Option<Val> {
-        let pieces = self.pieces(args).filter(|_| self.options.specializes && !self.c.func.attrs.unoptimized)?;
+    pub(crate) fn constant_format(&mut self, function: &str, args: &'a [Expr]) -> Option<Val> {
+        match function {
+            _ if !self.options.specializes || self.c.func.attrs.unoptimized => None,
+            "Sprintf" => self.concatenate(&self.pieces(args)?),
+            "Fprintf" => self.write_to_builder(&args[0], &self.pieces(&args[1..])?),
+            _ => None,
+        }
+    }
+
+    /// Other writers can tell how many writes there were, or may overwrite what an operand points at.
+    fn write_to_builder(&mut self, writer: &'a Expr, pieces: &[Piece<'a>]) -> Option<Val> {
+        let ExprKind::Convert(builder) = &writer.kind else { return None };
+        if pieces.is_empty() || !self.ty(builder.ty).pointee()?.is_named("strings", "Builder") {
+            return None;
+        }
+        let (builder, parts) = (self.eval(builder)[0], self.evaluate_pieces(pieces));
+        let write = DeclName { pkg: "strings".into(), name: "(*Builder).WriteString".into() };
+        let (callee, sig) = (Callee::Static(self.world.func(write, &[])), self.world.func_type(write));
+        let mut written = self.c.word(0);
+        for part in parts {
+            self.c.call(callee, sig, &[builder, part[0], part[1]]);
+            written = self.c.binary(Op::Add, written, part[1]);
+        }
+        Some([written, self.c.word(0), self.c.nil()][..].into())
+    }
+
+    fn concatenate(&mut self, pieces: &[Piece<'a>]) -> Option<Val> {
         if let [Piece::Integer(number)] = pieces[..] {
             let (digits, buffer) = (self.digits(number), self.scratch(Basic::Uint8.ty().array(STRING_BUFFER)));
             return Some(self.helper(Helper::BytesToString, &[buffer, digits[0], digits[1]], &[Ty::Ptr, Ty::I64]));
@@ -30,12 +55,16 @@ impl<'a> Builder<'a> {
         if pieces.len() < 2 || !pieces.iter().any(|piece| matches!(piece, Piece::Text(_))) {
             return None;
         }
-        let parts = Vec::from_iter(pieces.iter().map(|piece| match piece {
+        let parts = self.evaluate_pieces(pieces);
+        Some(self.concat(&parts, false))
+    }
+
+    fn evaluate_pieces(&mut self, pieces: &[Piece<'a>]) -> Vec<Val> {
+        Vec::from_iter(pieces.iter().map(|piece| match piece {
             Piece::Text(text) => [self.c.address(Sym::string(text)), self.c.word(text.len() as i64)][..].into(),
             Piece::String(text) => self.eval_borrowed(text),
             Piece::Integer(number) => self.digits(number),
-        }));
-        Some(self.concat(&parts, false))
+        }))
     }
 
     fn pieces(&self, args: &'a [Expr]) -> Option<Vec<Piece<'a>>> {

@@ -42,6 +42,7 @@ pub(crate) fn build(
         pragmas: source.pragmas,
         has_context: source.captures.iter().any(|id| source.locals[id.0 as usize].constant.is_none()),
         runtime: package.is_runtime,
+        fast_path: package.is_in_fast_path(source.pos),
         runs_once: index == 0 && package.info.init_funcs.contains(&decl.name),
         // The runtime relies on dead branches and needless write barriers going away.
         unoptimized: package.options.no_optimize && !package.is_runtime,

@@ -23,6 +23,7 @@ mod literal;
 mod map;
 mod operator;
 mod place;
+mod presize;
 mod range;
 mod slice;
 mod staging;
@@ -60,6 +61,8 @@ pub struct Options {
     pub amd64_level: u8,
     /// Calls of the library may be replaced by code for their constant arguments.
     pub specializes: bool,
+    /// The runtime calls [`World::fast_path`]s. It is the same for all functions of a program.
+    pub fast_paths: bool,
 }
 
 /// Builds a symbol for which [`Sym::is_compiled_func`] holds.
@@ -99,6 +102,8 @@ struct Builder<'a> {
     /// How many buffers `append` has in the frame.
     first_buffers: u32,
     staging: staging::Staging,
+    /// For the appends that [`presize`] has chosen, by their first argument: the loop's index and count.
+    loop_progress: HashMap<*const tree::Expr, (Value, Value)>,
 }
 
 impl<'a> Builder<'a> {
@@ -121,6 +126,7 @@ impl<'a> Builder<'a> {
             defers: defer::Defers::None,
             first_buffers: 0,
             staging: staging::Staging::default(),
+            loop_progress: HashMap::default(),
         }
     }
 

@@ -56,6 +56,7 @@ impl<'a> Builder<'a> {
             Kind::Basic(basic) => {
                 return self.count_up(sequence[0], !basic.is_unsigned(), |this, index| {
                     this.bind(key, |_| one(index));
+                    this.plan_presizing(body, index, sequence[0]);
                     this.range_body(body);
                 });
             }
@@ -76,6 +77,7 @@ impl<'a> Builder<'a> {
                 let address = this.element(elem, first, index);
                 this.load(elem, address, 0)
             });
+            this.plan_presizing(body, index, len);
             this.range_body(body);
         });
     }
@@ -111,8 +113,9 @@ impl<'a> Builder<'a> {
         let iterator = self.temporary(self.world.named_type("internal/runtime/maps", "Iter"));
         let (descriptor, loc) = (self.c.descriptor(ty), self.c.loc);
         self.helper(Helper::MapIterStart, &[descriptor, map, iterator], &[]);
-        let (head, done) = (self.c.new_block(), self.c.new_block());
-        self.c.enter(head, &[]);
+        let (count, zero) = (self.map_len(map), self.c.word(0));
+        let ((head, index), done) = (self.c.join_block(&[Ty::I64]), self.c.new_block());
+        self.c.enter(head, &[zero]);
         let key_address = self.c.load(Ty::Ptr, iterator, 0);
         let more = self.c.cmp_imm(Cond::Ne, key_address, 0);
         self.c.jump_unless(more, done, &[]);
@@ -121,10 +124,14 @@ impl<'a> Builder<'a> {
             let address = this.c.load(Ty::Ptr, iterator, 8);
             this.load(elem_of(ty), address, 0)
         });
+        if body.iter().all(collects_variable) {
+            self.plan_presizing(body, index[0], count);
+        }
         self.range_body(body);
         self.c.loc = loc;
         self.helper(Helper::MapIterNext, &[iterator], &[]);
-        self.c.jump(head, &[]);
+        let next = self.c.binary_imm(Op::Add, index[0], 1);
+        self.c.jump(head, &[next]);
         self.c.block = done;
     }
 
@@ -139,6 +146,17 @@ impl<'a> Builder<'a> {
         self.c.loc = loc;
         self.c.jump(head, &[]);
         self.c.block = done;
+    }
+}
+
+/// Whether a statement at most appends a variable or a conversion of one, which cannot change a map.
+fn collects_variable(stmt: &Stmt) -> bool {
+    let is_variable = |e: &Expr| matches!(e.kind, ExprKind::Local(_));
+    let is_plain = |e: &Expr| is_variable(e) || matches!(&e.kind, ExprKind::Convert(inner) if is_variable(inner));
+    match &stmt.kind {
+        StmtKind::Label(_) => true,
+        StmtKind::Declare(_, value) => value.iter().all(is_plain),
+        _ => crate::staging::own_append(stmt).is_some_and(|(_, args)| args.iter().all(is_plain)),
     }
 }
 

@@ -71,7 +71,7 @@ impl Survey<'_> {
 }
 
 /// The variable and the arguments of `s = append(s, ...)`.
-fn own_append(stmt: &Stmt) -> Option<(LocalId, &[Expr])> {
+pub(crate) fn own_append(stmt: &Stmt) -> Option<(LocalId, &[Expr])> {
     let StmtKind::Assign(targets, values) = &stmt.kind else { return None };
     let ([target], [value]) = (&targets[..], &values[..]) else { return None };
     let ExprKind::Builtin(Builtin::Append | Builtin::AppendSlice, args) = &value.kind else { return None };
@@ -111,7 +111,7 @@ fn read_by(stmt: &Stmt, results: &[LocalId], found: &mut Vec<LocalId>) {
 }
 
 /// With `addressed`, the expression may give the address of an element, so indexing hands over too.
-fn handed_over(e: &Expr, mut addressed: bool, found: &mut Vec<LocalId>) {
+pub(crate) fn handed_over(e: &Expr, mut addressed: bool, found: &mut Vec<LocalId>) {
     let is_local = |e: &Expr| matches!(e.kind, ExprKind::Local(_));
     match &e.kind {
         &ExprKind::Local(id) => found.push(id),
@@ -125,7 +125,7 @@ fn handed_over(e: &Expr, mut addressed: bool, found: &mut Vec<LocalId>) {
     e.for_each_operand(|operand| handed_over(operand, addressed, found));
 }
 
-fn read_within(stmts: &[Stmt], found: &mut Vec<LocalId>) {
+pub(crate) fn read_within(stmts: &[Stmt], found: &mut Vec<LocalId>) {
     for stmt in stmts {
         read_by(stmt, &[], found);
         stmt.for_each_body(|body| read_within(body, found));

@@ -3,6 +3,7 @@
 //! Several declarations can stand for one symbol, through `//go:linkname` or because assembly supplies the code. All
 //! of them resolve to the same [`ir::Sym`] here, so later stages can compare symbols by identity.
 
+mod fast_paths;
 mod linkage;
 mod methods;
 mod restrictions;

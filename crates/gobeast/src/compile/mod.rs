@@ -2,6 +2,7 @@
 
 mod assembly;
 mod coverage;
+mod fast_paths;
 mod options;
 mod paths;
 
@@ -39,6 +40,9 @@ pub(crate) fn run(args: &[String]) -> Result<(), Failure> {
     let mut errors = Vec::new();
     for path in options.files {
         errors.extend(source.parse_file(path, files::read(path)?).err().unwrap_or_default());
+    }
+    for (name, text) in fast_paths::files(&options.path).filter(|_| options.stored.std) {
+        errors.extend(source.parse_file(&name, text).err().unwrap_or_default());
     }
     if !errors.is_empty() {
         return Err(report(&source, errors));

@@ -4,6 +4,9 @@ use std::path::{self, Path};
 
 /// `rewrites` is the value of `-trimpath`: `prefix=>replacement` or `prefix`, with `;` between. The first match counts.
 pub(super) fn recorded_path(file: &str, rewrites: &str, goroot: Option<&Path>) -> String {
+    if file.starts_with(archive::FAST_PATHS) {
+        return file.into();
+    }
     let absolute = path::absolute(file).unwrap_or_default();
     let rewritten = rewrites.split(';').filter(|rule| !rule.is_empty()).find_map(|rule| {
         let (prefix, replacement) = rule.rsplit_once("=>").unwrap_or((rule, ""));

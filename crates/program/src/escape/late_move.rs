@@ -88,13 +88,18 @@ pub(super) fn run<'a>(
 }
 
 /// Whether an instruction leaves no pointer to the object behind an operand, apart from its own result if it is an offset.
-fn only_lends<'a>(func: &Function, inst: Value, place: usize, summary_of: &dyn Fn(Sym) -> Option<&'a Summary>) -> bool {
+pub(super) fn only_lends<'a>(
+    func: &Function,
+    inst: Value,
+    place: usize,
+    summary_of: &dyn Fn(Sym) -> Option<&'a Summary>,
+) -> bool {
     match func[inst].op {
         Op::Load { .. } | Op::Move { .. } | Op::Zero { .. } | Op::NilCheck | Op::PtrAdd => true,
         Op::Store { .. } => place == 0,
-        Op::Call { callee: Callee::Static(callee), .. } => summary_of(callee).is_some_and(|summary| {
-            summary.leaks.iter().all(|leak| leak.from != Input::Param(place as u32) || leak.derefs > 0)
-        }),
+        Op::Call { callee: Callee::Static(callee), .. } => {
+            summary_of(callee).is_some_and(|summary| summary.lets_go(Input::Param(place as u32)))
+        }
         _ => false,
     }
 }

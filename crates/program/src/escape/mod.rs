@@ -7,6 +7,7 @@ mod borrow;
 mod flow;
 mod graph;
 mod late_move;
+mod merge;
 mod params;
 mod read_only;
 mod trace;
@@ -19,7 +20,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::params::remark_params;
 pub(crate) use self::trace::Tracer;
 use crate::reuse::Step;
-use crate::settings::{LATE_MOVE, SHARE_STRINGS};
+use crate::settings::{LATE_MOVE, MERGE_ALLOCATIONS, SHARE_STRINGS};
 use crate::{Node, Program, callgraph};
 
 /// Something that a function is given.
@@ -59,6 +60,11 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
+    /// Whether the input's own address goes nowhere, whatever becomes of what it points at.
+    fn lets_go(&self, input: Input) -> bool {
+        self.leaks.iter().all(|leak| leak.from != input || leak.derefs > 0)
+    }
+
     /// Adds the other's leaks, and returns whether any is new.
     fn absorb(&mut self, other: &Self) -> bool {
         let before = self.clone();
@@ -110,6 +116,18 @@ pub(crate) fn economize(program: &Program<'_>, node: &Node, func: &mut Function,
         false
     });
     program.optional_pass(LATE_MOVE, func, |func| program.options.beast && late_move::run(func, escaping, summary_of));
+}
+
+/// Takes the function after [`economize`], once the reports have seen each allocation by itself.
+pub(crate) fn merge_allocations(
+    program: &Program<'_>,
+    node: &Node,
+    func: &mut Function,
+    escaping: &mut HashSet<Value>,
+) {
+    program.optional_pass(MERGE_ALLOCATIONS, func, |func| {
+        merge::run(func, escaping, &|sym| final_summary(program, node, sym))
+    });
 }
 
 fn final_summary<'a>(program: &'a Program<'_>, caller: &Node, callee: Sym) -> Option<&'a Summary> {

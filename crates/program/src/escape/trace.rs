@@ -188,7 +188,7 @@ fn kept_by(helper: Helper) -> String {
         Panic => "passed to panic",
         ChanSend | SelectSend => "sent on a channel",
         MapAssign | MapAssignPointer | MapAssignString => "used as the key of a map",
-        GrowPointerSlice | MovePointerSlice => "copied by append",
+        GrowPointerSlice | PresizePointers | MovePointerSlice => "copied by append",
         TypedMemmove | TypedSliceCopy => "copied to memory that may be on the heap",
         _ if helper.flows().iter().all(|flow| matches!(flow, ir::Flow::Returns(_))) => "made into the result",
         _ => return format!("kept by runtime.{}", helper.name()),

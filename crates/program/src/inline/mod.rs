@@ -5,7 +5,7 @@
 //! that those ask for are optimized in turn.
 
 mod devirtualize;
-pub(crate) mod maps;
+
 mod policy;
 mod questions;
 mod reasons;

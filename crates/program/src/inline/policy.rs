@@ -97,6 +97,13 @@ pub(super) fn budget(caller: &Function, caller_size: u32, callee: &Traits, site:
     if caller_size > HUGE_CALLER {
         return trivial;
     }
+    // A fast path is written as small functions, and meant to be one.
+    if callee.attrs.fast_path && caller.attrs.fast_path {
+        return HIGHER_ORDER;
+    }
+    if caller.attrs.fast_path && callee.is_leaf {
+        return ORDINARY;
+    }
     // A copy of a map operation takes in all that depends on the map's type.
     let is_type =
         |&arg: &Value| matches!(caller[arg].op, Op::Addr(sym, 0) if matches!(sym.kind(), SymKind::Descriptor(_)));
@@ -106,6 +113,9 @@ pub(super) fn budget(caller: &Function, caller_size: u32, callee: &Traits, site:
         && (args.iter().any(is_type) || caller[site.call].op.symbol().is_some_and(handles_keys))
     {
         return IN_LOOP;
+    }
+    if callee.attrs.fast_path && caller.attrs.runtime && !caller.attrs.pragmas.nosplit && !site.cold {
+        return ORDINARY;
     }
     if site.only_call && !scarce {
         return CLOSURE_CALLED_ONCE;

@@ -41,7 +41,7 @@ impl Program<'_> {
             Op::MakeClosure { .. } => "func literal".to_owned(),
             Op::Scratch(_) => "make(map)".to_owned(),
             Op::Call { callee: Callee::Helper(helper), .. } => match helper {
-                GrowSlice | GrowPointerSlice => "append",
+                GrowSlice | GrowPointerSlice | Presize | PresizePointers => "append",
                 MoveSlice | MovePointerSlice => "appended slice",
                 RuneToString | BytesToString | RunesToString => "string(...)",
                 StringToBytes => "[]byte(...)",
