@@ -192,6 +192,9 @@ pub struct Fill {
     pub vector: u8,
 }
 
+/// A word that is about to change, and its new pointer unless that is to static data.
+pub type Overwrite<R> = (Mem<R>, Option<Shaded<R>>);
+
 /// A pointer that the write barrier must show to the collector.
 #[derive(Clone, Copy)]
 pub enum Shaded<R> {
@@ -238,8 +241,8 @@ pub enum Inst {
         signed: bool,
     },
     PanicIf(Cc, Sym),
-    /// `(scratch, R11, the registers of the pointers)`. It is unpreemptible from here to `EndBarrier`.
-    Barrier(Vec<Shaded<u8>>),
+    /// `(R12, R11, the registers of the pointers)`. It is unpreemptible from here to `EndBarrier`.
+    Barrier(Vec<Overwrite<u8>>),
     EndBarrier,
     /// Start and end the use of vectors of this type. The upper halves of the registers are cleared, or SSE would be slow.
     EnterVectors(Ty),

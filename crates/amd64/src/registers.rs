@@ -21,6 +21,7 @@ pub(crate) const DX: PReg = integer(2);
 pub(crate) const SI: PReg = integer(6);
 pub(crate) const DI: PReg = integer(7);
 pub(crate) const R11: PReg = integer(11);
+pub(crate) const R12: PReg = integer(12);
 
 /// DWARF has its own order for the first eight, and puts the return address before the vector registers.
 pub(crate) fn dwarf_number(reg: PReg) -> u8 {

@@ -51,7 +51,7 @@ pub struct Assembler<'a, T: Target> {
     /// Where the function starts again after its stack has grown, if not at the stack check.
     pub restart: Option<Label>,
     pub(crate) notes: Vec<(u32, Note)>,
-    func: &'a Function,
+    pub func: &'a Function,
     panic_map: i32,
     relocs: Vec<Reloc>,
     references: Vec<Sym>,

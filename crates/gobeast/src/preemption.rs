@@ -9,6 +9,9 @@ use crate::files;
 
 pub(crate) const FILE: &str = "preempt_amd64.s";
 
+/// The go command wants one object for each source file, so this shares that of [`FILE`].
+const BARRIER: &str = include_str!("compile/fast_paths/barrier_amd64.s");
+
 /// Without this macro the runtime saves only the lower half of each vector register, and would corrupt a vector loop.
 const SAVE_WHOLE_VECTORS: &str = "GOEXPERIMENT_simd";
 /// The runtime saves register `n` at `n` times this many bytes from AX.
@@ -20,7 +23,8 @@ pub(crate) fn assemble(assembler: &OsStr, flags: &[OsString], source: &Path) -> 
     let (name, scratch) = (source.to_string_lossy(), files::scratch()?);
     let (text, copy) = (clear_upper_halves(&files::read_text(&name)?), scratch.path().join(FILE));
     let quoted = name.replace('\\', "\\\\").replace('"', "\\\"");
-    files::write(&copy, format!("#line 1 \"{quoted}\"\n{text}").as_bytes())?;
+    let added = format!("#line 1 \"{}barrier_amd64.s\"\n{BARRIER}", archive::FAST_PATHS);
+    files::write(&copy, format!("#line 1 \"{quoted}\"\n{text}{added}").as_bytes())?;
     let mut command = Command::new(assembler);
     command.args(["-D", SAVE_WHOLE_VECTORS, "-I"]).args(source.parent()).args(flags).arg(copy);
     let status = command.status().map_err(|error| Failure::io("run", assembler.display(), error))?;

@@ -8,7 +8,7 @@ use regalloc2::{Allocation, PRegSet};
 
 use super::Place::{Imm, Reg};
 use super::{Address, Emitter, Place, on_stack, register, sized};
-use crate::inst::{Cc, Shaded, Size};
+use crate::inst::{Cc, Overwrite, Shaded, Size};
 
 /// The runtime's functions that reserve room for 1 to 8 pointers in the barrier's buffer, and return it in R11.
 const BARRIER_FUNCTIONS: [&str; 8] = [
@@ -21,6 +21,8 @@ const BARRIER_FUNCTIONS: [&str; 8] = [
     "runtime.gcWriteBarrier7",
     "runtime.gcWriteBarrier8",
 ];
+/// Takes the old pointer in R12 and the new in R11, and records those that matter.
+const RECORD_WRITE: &str = "runtime.gcRecordWrite";
 const BOUNDS_KINDS: i32 = Bounds::Convert as i32 + 1;
 
 pub enum Stub {
@@ -28,7 +30,7 @@ pub enum Stub {
     DivideByMinusOne { size: Size, resume: Label },
     Panic(Sym),
     Bounds { kind: Bounds, signed: bool, index: Place, limit: Place },
-    Barrier { shaded: Vec<Shaded<u8>>, operands: Vec<Allocation>, live_floats: PRegSet, resume: Label },
+    Barrier { shaded: Vec<Overwrite<u8>>, operands: Vec<Allocation>, live_floats: PRegSet, resume: Label },
 }
 
 impl Emitter<'_, '_> {
@@ -44,7 +46,7 @@ impl Emitter<'_, '_> {
         self.branch_if(fails, stub);
     }
 
-    pub(super) fn barrier(&mut self, shaded: &[Shaded<u8>], operands: &[Allocation], live_floats: PRegSet) {
+    pub(super) fn barrier(&mut self, shaded: &[Overwrite<u8>], operands: &[Allocation], live_floats: PRegSet) {
         let resume = self.new_label();
         let stub =
             self.stub(Stub::Barrier { shaded: shaded.to_vec(), operands: operands.to_vec(), live_floats, resume });
@@ -115,7 +117,7 @@ impl Emitter<'_, '_> {
         scratch
     }
 
-    fn shade(&mut self, shaded: &[Shaded<u8>], operands: &[Allocation], live_floats: PRegSet) {
+    fn shade(&mut self, shaded: &[Overwrite<u8>], operands: &[Allocation], live_floats: PRegSet) {
         let is_frameless = !self.has_frame();
         if is_frameless {
             self.push_frame_pointer();
@@ -129,18 +131,18 @@ impl Emitter<'_, '_> {
         let room = live_floats.len() as i32 * 8;
         self.lower_stack(room);
         saved().for_each(|(reg, place)| self.encode(Mnemonic::Movsd, &[place, reg]));
-        for group in shaded.chunks(BARRIER_FUNCTIONS.len()) {
-            self.call_symbol(SymRef::code(BARRIER_FUNCTIONS[group.len() - 1]));
-            for (&pointer, offset) in group.iter().zip((0..).step_by(8)) {
-                let pointer = match pointer {
-                    Shaded::Value(operand) => Reg(register(operands[usize::from(operand)], Size::Q)),
-                    Shaded::Word(mem) => {
-                        let (scratch, word) = (Reg(register(operands[0], Size::Q)), self.address(mem, operands));
-                        self.encode(Mnemonic::Mov, &[scratch, Place::Mem(word, Size::Q)]);
-                        scratch
-                    }
-                };
-                self.encode(Mnemonic::Mov, &[Place::Mem(Address::at(Register::R11, offset), Size::Q), pointer]);
+        // The runtime writes pointers that it has hidden from the collector, and nosplit code has no room for another frame.
+        let attrs = self.func.attrs;
+        if attrs.pragmas.nosplit || (attrs.runtime && !attrs.fast_path) {
+            self.record_all(shaded, operands);
+        } else {
+            for &(word, new) in shaded {
+                self.fetch(Register::R12, Shaded::Word(word), operands);
+                match new {
+                    Some(new) => self.fetch(Register::R11, new, operands),
+                    None => self.encode(Mnemonic::Xor, &[Reg(Register::R11D); 2]),
+                }
+                self.call_symbol(SymRef::code(RECORD_WRITE));
             }
         }
         saved().for_each(|(reg, place)| self.encode(Mnemonic::Movsd, &[reg, place]));
@@ -148,5 +150,27 @@ impl Emitter<'_, '_> {
         if is_frameless {
             self.pop_frame_pointer();
         }
+    }
+
+    fn record_all(&mut self, writes: &[Overwrite<u8>], operands: &[Allocation]) {
+        let pointers = Vec::from_iter(writes.iter().flat_map(|&(word, new)| [Some(Shaded::Word(word)), new]).flatten());
+        for group in pointers.chunks(BARRIER_FUNCTIONS.len()) {
+            self.call_symbol(SymRef::code(BARRIER_FUNCTIONS[group.len() - 1]));
+            for (&pointer, offset) in group.iter().zip((0..).step_by(8)) {
+                self.fetch(Register::R12, pointer, operands);
+                self.encode(
+                    Mnemonic::Mov,
+                    &[Place::Mem(Address::at(Register::R11, offset), Size::Q), Reg(Register::R12)],
+                );
+            }
+        }
+    }
+
+    fn fetch(&mut self, to: Register, pointer: Shaded<u8>, operands: &[Allocation]) {
+        let from = match pointer {
+            Shaded::Value(operand) => Reg(register(operands[usize::from(operand)], Size::Q)),
+            Shaded::Word(mem) => Place::Mem(self.address(mem, operands), Size::Q),
+        };
+        self.encode(Mnemonic::Mov, &[Reg(to), from]);
     }
 }

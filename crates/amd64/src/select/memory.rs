@@ -10,8 +10,8 @@ use types::Type;
 use super::bits::logic_mnemonic;
 use super::{Address, Isel, Opd, Operands, add_operand, plain};
 use crate::emit::{load_mnemonic, store_mnemonic};
-use crate::inst::{Base, Cc, Fill, Inst, Mem, Plain, Shaded, Size, Strategy};
-use crate::registers::{AX, CX, DI, R11, SI};
+use crate::inst::{Base, Cc, Fill, Inst, Mem, Overwrite, Plain, Shaded, Size, Strategy};
+use crate::registers::{AX, CX, DI, R11, R12, SI};
 
 /// The largest blocks that are copied and zeroed without a loop, and the largest for which a loop beats REP.
 const MAX_UNROLLED_COPY: u64 = 192;
@@ -92,11 +92,12 @@ impl Isel<'_, '_> {
             let (to, value) = (base.plus(offset(store) - offset(last)), func[store].args[1]);
             let (mnemonic, source) = self.stored(value);
             if has_barrier(store) {
-                shaded.push(Shaded::Word(to));
                 // Static data is never collected.
-                if let (Opd::Use(reg, _), false) = (source, func[value].op.is_constant()) {
-                    shaded.push(Shaded::Value(reg));
-                }
+                let is_static = func[value].op.is_constant();
+                shaded.push((
+                    to,
+                    if let (Opd::Use(reg, _), false) = (source, is_static) { Some(Shaded::Value(reg)) } else { None },
+                ));
             }
             stores.push((store, mnemonic, [Opd::Memory(to, Size::of(self.ty(value))), source]));
         }
@@ -108,14 +109,17 @@ impl Isel<'_, '_> {
         self.push(Inst::EndBarrier, &[]);
     }
 
-    fn barrier(&mut self, shaded: Vec<Shaded<VReg>>) {
-        let mut operands: Operands =
-            smallvec![Operand::reg_def(self.temp(Ty::I64)), Operand::reg_fixed_def(self.temp(Ty::I64), R11)];
-        let rename = |pointer| match pointer {
-            Shaded::Value(reg) => Shaded::Value(late_use(&mut operands, reg)),
-            Shaded::Word(address) => Shaded::Word(address.map(|reg| late_use(&mut operands, reg))),
-        };
-        let shaded = shaded.into_iter().map(rename).collect();
+    fn barrier(&mut self, writes: Vec<Overwrite<VReg>>) {
+        let mut operands =
+            Operands::from_iter([R12, R11].map(|fixed| Operand::reg_fixed_def(self.temp(Ty::I64), fixed)));
+        let mut rename = |reg| late_use(&mut operands, reg);
+        let shaded = Vec::from_iter(writes.into_iter().map(|(word, new)| {
+            let new = new.map(|pointer| match pointer {
+                Shaded::Value(reg) => Shaded::Value(rename(reg)),
+                Shaded::Word(address) => Shaded::Word(address.map(&mut rename)),
+            });
+            (word.map(&mut rename), new)
+        }));
         self.push(Inst::Barrier(shaded), &operands);
     }
 
@@ -133,10 +137,9 @@ impl Isel<'_, '_> {
         let barrier = barrier && ty.has_pointers();
         if barrier {
             let is_static = |from: &Address| matches!(from.base, Base::Symbol(sym) if matches!(sym.kind(), SymKind::Constant(_) | SymKind::Zeros(_)));
-            let blocks = [Some(to), from.filter(|from| !is_static(from))];
-            let mut shaded = Vec::new();
+            let (source, mut shaded) = (from.filter(|from| !is_static(from)), Vec::new());
             ty.for_each_pointer(0, &mut |offset| {
-                shaded.extend(blocks.iter().flatten().map(|block| Shaded::Word(block.plus(offset as i32))));
+                shaded.push((to.plus(offset as i32), source.map(|from| Shaded::Word(from.plus(offset as i32)))));
             });
             self.barrier(shaded);
         }

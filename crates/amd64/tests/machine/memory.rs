@@ -90,30 +90,38 @@ fn collector(enabled: bool) -> Vec<Symbol> {
         Symbol::new(SymRef::code(format!("runtime.gcWriteBarrier{count}")), Section::Text, 1, bytes)
     };
     let flag = Symbol::new(SymRef::data("runtime.writeBarrier"), Section::Data, 4, vec![enabled.into(), 0, 0, 0]);
-    (1..=8).map(reserve).chain([flag]).collect()
+    // push %r11; take room for two; mov %r12, (%r11); pop 8(%r11); ret
+    let two = reserve(2).data;
+    let code = [&[0x41, 0x53], &two[..two.len() - 1], &[0x4d, 0x89, 0x23, 0x41, 0x8f, 0x43, 8, 0xc3]].concat();
+    let record = Symbol::new(SymRef::code("runtime.gcRecordWrite"), Section::Text, 1, code);
+    (1..=8).map(reserve).chain([flag, record]).collect()
 }
 
-/// Gives the first result, and the pointers that the barrier saw, sorted.
+/// Gives the first result, and the pointers other than nil that the barrier saw, sorted.
 fn run_with_barrier(func: &ir::Function, enabled: bool, args: &[u64]) -> (u64, Vec<u64>) {
     let mut buffer = vec![0; 64];
     let mut goroutine = Goroutine::default();
     goroutine.buffer = address(&mut buffer);
     let result = Image::link(&[func], 1, &collector(enabled)).call_on(&mut goroutine, args)[0];
     buffer.truncate((goroutine.buffer - buffer.as_ptr() as u64) as usize / 8);
+    buffer.retain(|&pointer| pointer != 0);
     buffer.sort_unstable();
     (result, buffer)
 }
 
 #[test]
 fn barrier_sees_old_and_new_pointers_and_keeps_floats() {
-    let func = function(&[Ty::Ptr, Ty::Ptr, Ty::I64], &[Ty::I64], |c, params| {
+    let mut func = function(&[Ty::Ptr, Ty::Ptr, Ty::I64], &[Ty::I64], |c, params| {
         let (float, nil) = (c.emit(Op::IntToFloat, Ty::F64, &[params[2]]), c.nil());
         c.store(params[0], 0, params[1]);
         c.store(params[0], 8, params[2]);
         c.store(params[0], 16, nil);
         vec![c.emit(Op::FloatToInt, Ty::I64, &[float])]
     });
-    for (enabled, seen) in [(true, vec![10, 30, 77]), (false, vec![])] {
+    for (enabled, in_runtime, seen) in
+        [(true, false, vec![10, 30, 77]), (true, true, vec![10, 30, 77]), (false, false, vec![])]
+    {
+        func.attrs.runtime = in_runtime;
         let mut object = [10u64, 20, 30];
         assert_eq!(run_with_barrier(&func, enabled, &[address(&mut object), 77, 5]), (5, seen));
         assert_eq!(object, [77, 5, 0]);
@@ -131,7 +139,7 @@ fn barrier_sees_every_pointer_of_a_block() {
     });
     let (mut to, mut from): (Vec<u64>, Vec<u64>) = ((0..14).collect(), (14..28).collect());
     let (_, seen) = run_with_barrier(&func, true, &[address(&mut to), address(&mut from)]);
-    assert_eq!(seen, (0..28).step_by(2).collect::<Vec<_>>());
+    assert_eq!(seen, (2..28).step_by(2).collect::<Vec<_>>());
     assert_eq!(to, from);
 }
 

@@ -11,7 +11,6 @@ package runtime
 
 import (
 	"internal/goarch"
-	"internal/goexperiment"
 	"internal/runtime/atomic"
 	"internal/runtime/gc"
 	"internal/runtime/sys"
@@ -180,7 +179,7 @@ func classOfSlot(size uintptr) uint8 {
 func cacheWithCredit(size uintptr) (*mcache, bool) {
 	gp := getg()
 	pp := gp.m.p.ptr()
-	if goexperiment.RuntimeSecret || pp == nil || debug.malloc {
+	if pp == nil || debug.malloc {
 		return nil, false
 	}
 	if writeBarrier.enabled {
@@ -223,10 +222,7 @@ func zeroSlot(s *mspan, x unsafe.Pointer, size uintptr) {
 //
 //go:nosplit
 func describeSlot(s *mspan, index, size, pointers uintptr) {
-	bitmap := s.startAddr + pageSize - pageSize/64
-	if goexperiment.GreenTeaGC {
-		bitmap -= unsafe.Sizeof(spanInlineMarkBits{})
-	}
+	bitmap := s.startAddr + pageSize - unsafe.Sizeof(spanInlineMarkBits{}) - pageSize/64
 	words := size / goarch.PtrSize
 	first := index * words
 	at, shift := (*[2]uintptr)(unsafe.Pointer(bitmap+first/64*goarch.PtrSize)), first%64
@@ -253,14 +249,17 @@ func publishSlot(s *mspan, index, size uintptr) {
 		return
 	}
 	rarely()
-	mp := acquirem()
-	getg().gcAssistBytes -= int64(size)
-	mp.p.ptr().gcw.bytesMarked += uint64(size)
+	gp := getg()
+	gp.gcAssistBytes -= int64(size)
+	gp.m.p.ptr().gcw.bytesMarked += uint64(size)
 
-	marked := s.markBitsForIndex(index).bytep
+	// Slots of one word have a single bit each, outside the span.
+	marked := (*uint8)(add(unsafe.Pointer(s.gcmarkBits), index/8))
 	scanned := marked
-	if goexperiment.GreenTeaGC && size > goarch.PtrSize {
-		scanned = s.scannedBitsForIndex(index).bytep
+	if size > goarch.PtrSize {
+		bits := s.startAddr + pageSize - unsafe.Sizeof(spanInlineMarkBits{}) + index/8
+		marked = (*uint8)(unsafe.Pointer(bits + unsafe.Offsetof(spanInlineMarkBits{}.marks)))
+		scanned = (*uint8)(unsafe.Pointer(bits + unsafe.Offsetof(spanInlineMarkBits{}.scans)))
 	}
 	// No other thread has a bit to set in these bytes if each of their slots is done with, free, or this one.
 	own := uint8(1) << (index % 8)
@@ -271,10 +270,10 @@ func publishSlot(s *mspan, index, size uintptr) {
 		atomic.Or8(scanned, own)
 		atomic.Or8(marked, own)
 	}
-	if arena, page, bit := pageIndexOf(s.startAddr); arena.pageMarks[page]&bit == 0 {
-		atomic.Or8(&arena.pageMarks[page], bit)
+	arena, page := mheap_.arenas[0][arenaIndex(s.startAddr)%(1<<arenaL2Bits)], s.startAddr/pageSize%pagesPerArena
+	if bit := uint8(1) << (page % 8); arena.pageMarks[page/8]&bit == 0 {
+		atomic.Or8(&arena.pageMarks[page/8], bit)
 	}
-	releasem(mp)
 }
 
 // The compiler takes a path that calls this to be rare.
