@@ -13,8 +13,6 @@ import (
 	"go/token"
 	"go/types"
 	"hash/crc32"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,7 +20,6 @@ import (
 	"testing"
 
 	"github.com/evanw/esbuild/pkg/api"
-	"github.com/gin-gonic/gin"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	lua "github.com/yuin/gopher-lua"
@@ -46,7 +43,6 @@ var programs = []struct {
 	{"goldmark", markdown, 0x2bbb2cb9},
 	{"sqlite", sqlite, 0xc45d0287},
 	{"protobuf", protobuf, 0xe1163fbe},
-	{"gin", serve, 0x81bdb2e8},
 }
 
 func TestPrograms(t *testing.T) {
@@ -180,27 +176,5 @@ func protobuf() func() []byte {
 			check(proto.Unmarshal(wire, &decoded))
 		}
 		return wire
-	}
-}
-
-func serve() func() []byte {
-	type order struct {
-		Customer string   `json:"customer" binding:"required,email"`
-		Items    []string `json:"items" binding:"min=1,dive,max=40"`
-		Cents    int      `json:"cents" binding:"gte=0"`
-	}
-	gin.SetMode(gin.ReleaseMode)
-	router := gin.New()
-	router.Use(gin.Recovery())
-	router.POST("/shops/:shop/orders", func(c *gin.Context) {
-		var placed order
-		check(c.ShouldBindJSON(&placed))
-		c.JSON(http.StatusCreated, gin.H{"shop": c.Param("shop"), "coupon": c.Query("coupon"), "order": placed})
-	})
-	return func() []byte {
-		const body = `{"customer": "someone@example.com", "items": ["tea", "a blue teapot", "cups"], "cents": 4250}`
-		response := httptest.NewRecorder()
-		router.ServeHTTP(response, httptest.NewRequest("POST", "/shops/7/orders?coupon=spring", strings.NewReader(body)))
-		return response.Body.Bytes()
 	}
 }

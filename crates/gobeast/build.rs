@@ -6,7 +6,7 @@ use std::path::Path;
 use std::{fs, io};
 
 /// The crates that decide what a package's archive holds.
-const FRONT_END: &[&str] = &["archive", "base", "check", "gobeast", "syntax", "tree", "treegen", "types"];
+const FRONT_END: &[&str] = &["archive", "base", "check", "explain", "gobeast", "syntax", "tree", "treegen", "types"];
 
 fn main() -> io::Result<()> {
     let (mut front_end, mut whole) = (DefaultHasher::new(), DefaultHasher::new());

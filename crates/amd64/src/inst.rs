@@ -193,7 +193,7 @@ pub struct Fill {
 }
 
 /// A word that is about to change, and its new pointer unless that is to static data.
-pub type Overwrite<R> = (Mem<R>, Option<Shaded<R>>);
+pub(crate) type Overwrite<R> = (Mem<R>, Option<Shaded<R>>);
 
 /// A pointer that the write barrier must show to the collector.
 #[derive(Clone, Copy)]

@@ -1,19 +1,19 @@
-//! Keeps the register allocator's time linear in very large functions.
+//! Keeps long-lived values free to take any register.
 //!
-//! It tries to give one register to a whole *web*: the virtual registers that block parameters and two-address
-//! instructions connect. If an operand in a web demands a particular register, it reads the web again for each member.
-//! In a large web, such an operand therefore gets a copy of its own.
+//! The allocator tries to give one register to a whole *web*: the virtual registers that block parameters and two-address
+//! instructions connect. If operands in a web demand particular registers, it cuts the web up, and after two cuts keeps
+//! it in memory, even in a hot loop. It also reads the web again for each member. In a large web, such an operand therefore
+//! gets a copy of its own.
 
 use regalloc2::{Operand, OperandConstraint, OperandKind, VReg};
 
 use crate::Target;
 use crate::mir::{Kind, Mir};
 
-static LARGE_WEB: std::sync::LazyLock<usize> =
-    std::sync::LazyLock::new(|| std::env::var("WEB").map_or(1000, |v| v.parse().unwrap()));
+const LARGE_WEB: usize = 12;
 
 pub(crate) fn detach_fixed_operands<T: Target>(mir: &mut Mir<T>) {
-    if mir.vregs.len() < *LARGE_WEB {
+    if mir.vregs.len() < LARGE_WEB {
         return;
     }
     let mut webs = Webs::new(mir);
@@ -80,6 +80,6 @@ impl Webs {
 
     fn is_large(&mut self, vreg: VReg) -> bool {
         let root = self.root(vreg);
-        self.sizes[root] >= *LARGE_WEB
+        self.sizes[root] >= LARGE_WEB
     }
 }

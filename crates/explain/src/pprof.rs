@@ -1,6 +1,6 @@
 //! Reads the profiles that Go's `runtime/pprof` writes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::Read;
 
 use flate2::read::GzDecoder;
@@ -24,6 +24,8 @@ pub(crate) struct Frame {
     pub(crate) function: String,
     pub(crate) file: String,
     pub(crate) line: u32,
+    /// Of the function.
+    first_line: u32,
 }
 
 impl Profile {
@@ -40,6 +42,21 @@ impl Profile {
             decode(if is_packed { &unpacked } else { bytes }).ok_or("it is not a profile in pprof's format")?;
         decoded.ok_or_else(|| "it is neither a CPU profile nor an allocation profile".into())
     }
+
+    /// The nanoseconds spent at each line, callees included, by its function and the lines from that function's start.
+    pub fn time_by_line(&self) -> BTreeMap<(&str, i64), u64> {
+        let mut times = BTreeMap::<_, u64>::new();
+        for (stack, weight) in self.samples.iter().filter(|_| self.ranking == "cpu") {
+            let frames = stack.iter().filter_map(|location| self.locations.get(location)).flatten();
+            let lines =
+                frames.map(|frame| (frame.function.as_str(), i64::from(frame.line) - i64::from(frame.first_line)));
+            for line in BTreeSet::from_iter(lines) {
+                let time = times.entry(line).or_default();
+                *time = time.saturating_add(*weight as u64);
+            }
+        }
+        times
+    }
 }
 
 /// The numbers are those of the fields in pprof's `profile.proto`. The inner None is for other kinds of profile.
@@ -52,12 +69,14 @@ fn decode(bytes: &[u8]) -> Option<Option<Profile>> {
     let find = |name: &'static str| Some((name, types.iter().position(|ty| ty == name)?));
     let Some((ranking, column)) = RANKINGS.into_iter().find_map(find) else { return Some(None) };
 
-    let function = |bytes| Message::parse(bytes).map(|func| (func.number(1), (func.number(2), func.number(4))));
+    let function = |bytes| {
+        Message::parse(bytes).map(|func| (func.number(1), (func.number(2), func.number(4), func.number(5) as u32)))
+    };
     let functions: HashMap<_, _> = profile.bytes(5).map(function).collect::<Option<_>>()?;
     let frame = |bytes| {
         let line = Message::parse(bytes)?;
-        let &(name, file) = functions.get(&line.number(1))?;
-        Some(Frame { function: string(name)?, file: string(file)?, line: line.number(2) as u32 })
+        let &(name, file, first_line) = functions.get(&line.number(1))?;
+        Some(Frame { function: string(name)?, file: string(file)?, line: line.number(2) as u32, first_line })
     };
     let location = |bytes| {
         let location = Message::parse(bytes)?;

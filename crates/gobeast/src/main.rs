@@ -12,6 +12,7 @@ mod go_flags;
 mod importcfg;
 mod link;
 mod preemption;
+mod preprofile;
 mod reports;
 mod subcommand;
 mod support;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::failure::Failure;
-use crate::{compile, link, preemption, run_on_large_stack, support, wrapper};
+use crate::{compile, link, preemption, preprofile, run_on_large_stack, support, wrapper};
 
 /// The go command names its tools by their paths, but for the C compiler, whose version it asks with `-###`.
 pub(crate) fn is_tool(word: &OsStr, args: &[OsString]) -> bool {
@@ -16,7 +16,7 @@ pub(crate) fn run(tool: &OsStr, args: &[OsString]) -> Result<(), Failure> {
     let name = Path::new(tool).file_name().and_then(OsStr::to_str);
     let asks_version = args == ["-V=full"];
     match name {
-        Some("compile" | "asm") if asks_version => print_version(tool, env!("COMPILE_FINGERPRINT")),
+        Some("compile" | "asm" | "preprofile") if asks_version => print_version(tool, env!("COMPILE_FINGERPRINT")),
         Some("link") if asks_version => print_version(tool, &link::cache_key()),
 
         Some("asm")
@@ -26,6 +26,9 @@ pub(crate) fn run(tool: &OsStr, args: &[OsString]) -> Result<(), Failure> {
                 && !flags.contains(&"-gensymabis".into()) =>
         {
             std::process::exit(preemption::assemble(tool, flags, source.as_ref())?)
+        }
+        Some("preprofile") if let [_, output, _, input] = &text(args)?[..] => {
+            std::process::exit(preprofile::run(tool, output, input)?)
         }
         Some("compile") => run_on_large_stack(|| compile::run(&text(args)?).map(|()| 0)),
         Some("link") => run_on_large_stack(|| link::run(tool, &text(args)?)),

@@ -12,8 +12,8 @@ use types::InterfaceMethod;
 
 use crate::inspect::Binary;
 use crate::reuse::Step;
-use crate::settings::{FMA, REUSE_BUFFERS, REUSE_LOOKUPS, RUNTIME_CALLS, SPECIALIZE};
-use crate::{Node, Program, blame, escape, stacks};
+use crate::settings::{FMA, PROFILE, REUSE_BUFFERS, REUSE_LOOKUPS, RUNTIME_CALLS, SPECIALIZE};
+use crate::{Node, Program, blame, escape, profile, stacks};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Code {
@@ -149,7 +149,8 @@ impl Emitted {
 
 fn code(program: &Program<'_>, sym: Sym) -> Result<Code, String> {
     let node = program.node(sym).expect("every function is analyzed before it is emitted");
-    program.reuse(Step::Emit, [sym], || escape::inputs(program, node), |_| true, || compile(program, node)).0
+    let key = || (escape::inputs(program, node), program.options.profile.key_of(sym));
+    program.reuse(Step::Emit, [sym], key, |_| true, || compile(program, node)).0
 }
 
 pub(crate) fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String> {
@@ -177,6 +178,7 @@ pub(crate) fn finish(program: &Program<'_>, node: &Node) -> ir::Function {
         });
     }
     if program.options.beast {
+        program.optional_pass(PROFILE, &mut func, |func| profile::cold::mark(program, func));
         escape::merge_allocations(program, node, &mut func, escaping);
         program.optional_pass(REUSE_BUFFERS, &mut func, |func| rt::reuse_buffers(func, escaping));
         program.optional_pass(REUSE_LOOKUPS, &mut func, rt::reuse_lookups);

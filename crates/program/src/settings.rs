@@ -13,13 +13,15 @@ pub(crate) const LATE_MOVE: &str = "late heap move";
 pub(crate) const MERGE_ALLOCATIONS: &str = "merge allocations";
 pub(crate) const REUSE_BUFFERS: &str = "reuse buffers";
 pub(crate) const REUSE_LOOKUPS: &str = "reuse lookups";
-const ACROSS_FUNCTIONS: [&str; 9] = [
+pub(crate) const PROFILE: &str = "profile";
+const ACROSS_FUNCTIONS: [&str; 10] = [
     CONSTANT_VARIABLES,
     DEVIRTUALIZE,
     INLINE,
     SPECIALIZE,
     SHARE_STRINGS,
     LATE_MOVE,
+    PROFILE,
     MERGE_ALLOCATIONS,
     REUSE_BUFFERS,
     REUSE_LOOKUPS,

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"math"
+	"reflect"
+	"strings"
 	"unsafe"
 )
 
@@ -39,6 +41,49 @@ func dayName(day weekday) string { return fmt.Sprintf("on %v", day) }
 //go:noinline
 func cloneByFormat(s, t string) string { return fmt.Sprintf("%s%s", s, t) }
 
+// lacks: fmt.
+//
+//go:noinline
+func describeTo(out *strings.Builder, name string, n int) (int, error) {
+	return fmt.Fprintf(out, "%s=%d;", name, n)
+}
+
+type writeCounter int
+
+func (c *writeCounter) Write(data []byte) (int, error) { *c++; return len(data), nil }
+
+// has: fmt.
+//
+//go:noinline
+func describeOnce(out *writeCounter, name string) { fmt.Fprintf(out, "<%s>", name) }
+
+// lacks: CALL
+//
+//go:noinline
+func layoutOf(cells []gridCell) (reflect.Kind, uintptr) {
+	return reflect.TypeOf(cells).Kind(), reflect.TypeFor[gridCell]().Size()
+}
+
+// has: MOVB
+//
+//go:noinline
+func kindOf(value any) reflect.Kind { return reflect.ValueOf(value).Kind() }
+
+// has: runtime.growslice·
+//
+//go:noinline
+func pushName(names []string, name string) []string { return append(names, name) }
+
+// lacks: runtime.growslice·
+//
+//go:noinline
+func pushCell(cells []gridCell, cell gridCell) []gridCell { return append(cells, cell) }
+
+// has: runtime.mapdelete_faststr·
+//
+//go:noinline
+func forget(ages map[string]int, name string) { delete(ages, name) }
+
 // has: runtime.mapassign·
 // has: runtime.mapaccess2·
 //
@@ -71,6 +116,20 @@ var _ = check(func() {
 		labels = append(labels, fmt.Sprintf("%d", 500+i), fmt.Sprintf("#%d", 500+i))
 	}
 	equal("labels", [4]string(labels), [4]string{"500", "#500", "501", "#501"})
+
+	var out strings.Builder
+	written, err := describeTo(&out, "n", -12)
+	equal("describeTo", fmt.Sprint(out.String(), written, err), "n=-12;6 <nil>")
+	var writes writeCounter
+	describeOnce(&writes, "x")
+	equal("describeOnce", writes, 1)
+	kind, bytes := layoutOf(nil)
+	equal("layoutOf", kind == reflect.Slice && bytes == 24 && kindOf(text) == reflect.String, true)
+	equal("pushName", cap(pushName(make([]string, 3), text)), 6)
+	equal("pushCell", cap(pushCell(make([]gridCell, 3), gridCell{})), 6)
+	ages := map[string]int{text: 1, "": 2}
+	forget(ages, "12345")
+	equal("forget", len(ages), 1)
 
 	visits, sum := map[gridCell]int{}, 0
 	for i := range int32(3000) {

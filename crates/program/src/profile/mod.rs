@@ -1,7 +1,11 @@
-//! The hot calls of a CPU profile, which `-pgo` or a `default.pgo` supplies.
+//! The hot calls and lines of a CPU profile, which `-pgo` or a `default.pgo` supplies.
 //!
-//! The go command reduces the profile to weighted calls. Each names its functions and its line within the caller, so edits
-//! elsewhere leave it valid. Whatever matches nothing is ignored, and no code is made slower for being absent.
+//! Each is known by its function and its line within that, so edits elsewhere leave it valid. Whatever matches nothing is
+//! ignored.
+
+pub(crate) mod cold;
+
+use std::collections::BTreeMap;
 
 use base::{HashMap, Name, Pos};
 use ir::{Frame, Sym};
@@ -18,6 +22,10 @@ pub struct Profile {
     sites: HashMap<(Name, i64), Vec<(Name, u64)>>,
     /// Of the hot calls from and to each function.
     weights: HashMap<Name, u64>,
+    /// For each function, the nanoseconds at its lines.
+    lines: HashMap<Name, BTreeMap<i64, u64>>,
+    /// Stands for all of it.
+    pub(crate) digest: [u8; 32],
 }
 
 /// A call as a profile knows it: the function whose source has it, and the lines from that function's start.
@@ -38,8 +46,14 @@ fn plain(name: &str) -> Name {
 }
 
 impl Profile {
-    /// Takes what `go tool preprofile` writes: after a header, three lines for each call, the heaviest first.
+    /// Starts the part that has an offset, a time and a function on each line.
+    pub const LINES: &str = "GOBEAST LINES\n";
+
+    /// Takes what `go tool preprofile` writes (after a header, three lines for each call, the heaviest first), and then
+    /// [`Self::LINES`].
     pub fn parse(text: &str) -> Result<Self, String> {
+        let digest = blake3::hash(text.as_bytes()).into();
+        let (text, times) = text.split_once(Self::LINES).unwrap_or((text, ""));
         let lines = Vec::from_iter(text.lines());
         let call = |&[caller, callee, numbers]: &[&str; 3]| {
             let (offset, weight) = numbers.split_once(' ')?;
@@ -51,7 +65,16 @@ impl Profile {
             _ => None,
         };
         let calls = calls.ok_or("the profile for -pgo is not what go tool preprofile writes")?;
-        let (mut this, mut covered) = (Self::default(), 0);
+        let (mut this, mut covered) = (Self { digest, ..Self::default() }, 0);
+        let timed = |line: &str| {
+            let (offset, (time, name)) =
+                line.split_once(' ').and_then(|(offset, rest)| Some((offset, rest.split_once(' ')?)))?;
+            Some((plain(name), offset.parse().ok()?, time.parse().ok()?))
+        };
+        for (name, offset, time) in times.lines().filter_map(timed) {
+            let sum = this.lines.entry(name).or_default().entry(offset).or_default();
+            *sum = sum.saturating_add(time);
+        }
         let total: u128 = calls.iter().map(|call| u128::from(call.3)).sum();
         for (caller, offset, callee, weight) in calls {
             if covered * 100 >= total * HOT_PERCENT {

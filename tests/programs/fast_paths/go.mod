@@ -1,0 +1,3 @@
+module fastpaths
+
+go 1.27
