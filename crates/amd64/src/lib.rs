@@ -3,6 +3,7 @@
 mod emit;
 mod inst;
 mod polish;
+mod processor;
 mod registers;
 mod select;
 mod text;
@@ -11,15 +12,14 @@ use codegen::mir::{Area, CallTarget, Mir};
 use codegen::{Assembler, Facts, Label, Location, Registers, Selector};
 use ir::{Sym, Ty, Value};
 use regalloc2::{Allocation, PReg, PRegSet, VReg};
+use serde::Serialize;
 use types::Type;
 
 use crate::emit::{Emitter, Encoder, Stub, branch};
 use crate::inst::{Base, Cc, Inst, Mem};
 use crate::select::Isel;
-pub use crate::select::avx2::cost as avx2_cost;
-pub use crate::select::sse2::cost as sse2_cost;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize)]
 pub struct Amd64 {
     /// `GOAMD64`, from 1 to 4.
     pub level: u8,

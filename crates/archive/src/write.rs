@@ -53,7 +53,7 @@ pub fn write(contents: &Contents<'_>) -> Vec<u8> {
         funcs: funcs.table(),
         vars: vars.table(),
     };
-    let mut pkgdef = format!("go object linux amd64 gobeast\nbuild id \"{}\"\n\n", contents.build_id).into_bytes();
+    let mut pkgdef = format!("go object gobeast\nbuild id \"{}\"\n\n", contents.build_id).into_bytes();
     export::write(contents.package, &contents.summary.info.files, &mut pkgdef);
     let mut member = encode(&root, Vec::new());
     member.extend(Stamp::of(blake3::hash(&member).into()).0);

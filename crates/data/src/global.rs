@@ -23,7 +23,8 @@ impl Builder<'_> {
         // The cover tool's other variables share the prefix, but are not arrays of counters.
         let prefix = self.world.package(decl.pkg).options.counter_prefix;
         if prefix.is_some_and(|prefix| decl.name.starts_with(&*prefix)) && ty.elem() == Some(Basic::Uint32.ty()) {
-            (symbol.section, symbol.align) = (Section::CoverageCounter, ty.align() as u32);
+            // Neighbouring counters may be set by one store, which the linker of some targets wants aligned.
+            (symbol.section, symbol.align) = (Section::CoverageCounter, symbol.align.min(types::PTR_SIZE as u32));
         }
         symbol
     }

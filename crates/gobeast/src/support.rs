@@ -2,6 +2,8 @@
 
 use std::env;
 
+use platform::Platform;
+
 use crate::failure::Failure;
 use crate::flags::Flag;
 
@@ -25,13 +27,14 @@ pub(crate) fn refusal(what: &str) -> Failure {
 }
 
 /// The go command passes its settings to each tool in the environment.
+pub(crate) fn platform(position_independent: bool) -> Result<Platform, Failure> {
+    Platform::new(|name| env::var(name).ok(), position_independent).map_err(|settings| refusal(&settings))
+}
+
 pub(crate) fn check_environment() -> Result<(), Failure> {
-    for (name, supported) in [("GOOS", "linux"), ("GOARCH", "amd64"), ("GOFIPS140", "off")] {
-        if let Some(value) = env::var(name).ok().filter(|value| !value.is_empty() && value != supported) {
-            return Err(refusal(&format!("{name}={value}")));
-        }
-    }
-    Ok(())
+    platform(false)?;
+    let fips = env::var("GOFIPS140").ok().filter(|value| !value.is_empty() && value != "off");
+    fips.map_or(Ok(()), |value| Err(refusal(&format!("GOFIPS140={value}"))))
 }
 
 /// Takes a flag of the go command, the compiler or the linker.

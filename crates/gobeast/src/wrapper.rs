@@ -14,7 +14,7 @@ use crate::support::{self, GO_RELEASE};
 use crate::{bench, bisect, compile, explain, link, reports, subcommand};
 
 pub(crate) const USAGE: &str = "\
-gobeast is an optimizing compiler for Go 1.27 on linux/amd64.
+gobeast is an optimizing compiler for Go 1.27.
 
 Usage:
 
@@ -52,7 +52,7 @@ const OLDEST_GO: GoVersion = GoVersion(21);
 pub(crate) fn run(command: &OsStr, args: &[OsString]) -> Result<(), Failure> {
     match &*command.to_string_lossy() {
         "version" | "-version" | "--version" => {
-            println!("gobeast version {} go1.27 linux/amd64", env!("CARGO_PKG_VERSION"))
+            println!("gobeast version {} go1.27 {}", env!("CARGO_PKG_VERSION"), platform::host().join("/"))
         }
         "help" if args == ["explain"] => print!("{}", explain::USAGE),
         "help" if args == ["bench"] => print!("{}", bench::USAGE),

@@ -138,6 +138,8 @@ pub enum Rounding {
     Down,
     Up,
     Zero,
+    /// To the nearest, and from a tie away from zero.
+    Away,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -196,6 +198,7 @@ pub enum Origin {
     Frame,
 }
 
+/// An operation that *needs an instruction* is only where [`crate::Processor::support`] has shown that there is one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// An integer in the form of [`Ty::wrap`], the bits of a float likewise, or a nil `Ptr`. In no block.
@@ -236,7 +239,7 @@ pub enum Op {
     UMulHigh,
     /// `(a, b) -> (high, low)`, unsigned `I64`.
     MulWide,
-    /// `(high, low, divisor) -> (quotient, remainder)`, unsigned `I64`. It cannot overflow.
+    /// `(high, low, divisor) -> (quotient, remainder)`, unsigned `I64`. It cannot overflow. Needs an instruction.
     DivWide,
     /// `(a, b, carry) -> (sum, carry)`, all `I64`; a carry is 0 or 1.
     AddCarry,
@@ -247,20 +250,26 @@ pub enum Op {
     LowestBit,
     /// Of an `I32` or `I64`, with the same type: the number of bits up to the highest that is set.
     BitLen,
-    /// Of an `I32` or `I64`, with the same type. The processor is known to have the instruction.
+    /// Of an `I32` or `I64`, with the same type. Needs an instruction.
     PopCount,
+    /// Of an `I32` or `I64`. Needs an instruction.
+    BitReverse,
     /// Of an `I16`, `I32` or `I64`.
     ByteSwap,
     /// `(word: I64, byte: I8) -> I64` with bit `i` set if byte `i` of the word equals the byte. Only 8 bits are set.
+    /// Like the next, it needs an instruction.
     MatchBytes,
     /// `(word: I64) -> I64` with bit `i` set if byte `i` of the word is negative.
     ByteSigns,
 
     Sqrt,
     Abs,
-    /// The processor is known to have the instruction.
+    /// Needs an instruction.
     Round(Rounding),
-    /// `a * b + c`, rounded once. The processor is known to have the instruction.
+    /// As Go's `min` and `max` treat NaNs and zeros. They need an instruction.
+    FloatMin,
+    FloatMax,
+    /// `a * b + c`, rounded once. Needs an instruction.
     FusedMulAdd,
 
     /// With the type of the result's lanes, or of the operands' for a comparison or a store. `Enter` and `Leave` have the
@@ -279,6 +288,9 @@ pub enum Op {
     IntToFloat,
     /// To a signed `I32` or `I64`, toward zero. Out of range, it gives what the processor gives.
     FloatToInt,
+    /// The same two for an unsigned `I64`. They need an instruction.
+    UintToFloat,
+    FloatToUint,
     /// Between `F32` and `F64`.
     FloatResize,
     /// Between an integer and a float of the same size.

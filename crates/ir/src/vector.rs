@@ -18,6 +18,8 @@ pub enum VectorOp {
     MaskedStore(u8),
     /// The highest bit of each byte, as an `I32`.
     Signs,
+    /// `(mask)`: four bits of each byte, as an `I64`. A target has this or `Signs`.
+    Nibbles,
     /// `(scalar)`, in every lane.
     Splat,
     /// The lowest lane, as a scalar.

@@ -71,16 +71,17 @@ fn is_well_typed(op: Op, ty: Ty, args: &[Ty]) -> bool {
     use Op::*;
     let address = |index: usize| matches!(args.get(index), Some(Ty::Ptr | Ty::I64));
     match op {
-        Add | Sub | Mul | Div => args == [ty, ty] && ty != Ty::Ptr,
+        Add | Sub | Mul | Div | FloatMin | FloatMax => args == [ty, ty] && ty != Ty::Ptr,
         UDiv | Rem | URem | And | Or | Xor | MulHigh | UMulHigh => args == [ty, ty] && ty.is_int(),
-        Neg | Not | Sqrt | Abs | Round(_) | TrailingZeros | LowestBit | BitLen | PopCount | ByteSwap => args == [ty],
+        Neg | Not | Sqrt | Abs | Round(_) => args == [ty],
+        TrailingZeros | LowestBit | BitLen | PopCount | BitReverse | ByteSwap => args == [ty],
         Shl | Shr | Sar | RotateLeft => matches!(*args, [x, count] if x == ty && ty.is_int() && count.is_int()),
         Cmp(_) => matches!(*args, [x, y] if x == y) && ty == Ty::I8,
         Select => args == [Ty::I8, ty, ty],
         SignExtend | ZeroExtend => matches!(*args, [x] if x.is_int() && ty.is_int() && x.bytes() < ty.bytes()),
         Truncate => matches!(*args, [x] if x.is_int() && ty.is_int() && x.bytes() > ty.bytes()),
-        IntToFloat => matches!(args, [Ty::I32 | Ty::I64]) && ty.is_float(),
-        FloatToInt => matches!(args, [Ty::F32 | Ty::F64]) && matches!(ty, Ty::I32 | Ty::I64),
+        IntToFloat | UintToFloat => matches!(args, [Ty::I32 | Ty::I64]) && ty.is_float(),
+        FloatToInt | FloatToUint => matches!(args, [Ty::F32 | Ty::F64]) && matches!(ty, Ty::I32 | Ty::I64),
         Bitcast => matches!(*args, [x] if x.bytes() == ty.bytes() && x.is_float() != ty.is_float()),
         PtrToInt => args == [Ty::Ptr] && ty == Ty::I64,
         IntToPtr => matches!(args, [Ty::I64] | [Ty::I64, Ty::Ptr]) && ty == Ty::Ptr,

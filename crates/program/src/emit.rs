@@ -127,7 +127,7 @@ impl Emitted {
         let reserves = stacks::reserves(&sizes);
         for (Code { mut compiled, frames, .. }, reserve) in self.code.into_iter().zip(reserves) {
             if let Some(depth) = reserve.filter(|_| program.options.beast && !compiled.symbol.flags.nosplit) {
-                codegen::claim_depth::<amd64::Amd64>(&mut compiled.symbol, depth);
+                program.options.platform.claim_depth(&mut compiled.symbol, depth);
             }
             binary.insert(frames[0].func, frames);
             symbols.push(compiled.symbol);
@@ -170,9 +170,10 @@ pub(crate) fn finish(program: &Program<'_>, node: &Node) -> ir::Function {
     program.survey_calls(&func, escaping);
     // Inlined code has brought checks of its own.
     program.drop_bounds_checks(&mut func);
-    if program.options.amd64_level >= ssagen::FMA_LEVEL {
+    let processor = program.options.platform.processor();
+    if processor.fusion() != ir::Fusion::Never {
         program.pass(FMA, &mut func, |func| {
-            rt::fuse_multiply_adds(func);
+            rt::fuse_multiply_adds(func, processor.fusion());
             true
         });
     }
@@ -181,7 +182,7 @@ pub(crate) fn finish(program: &Program<'_>, node: &Node) -> ir::Function {
     }
     program.pass(RUNTIME_CALLS, &mut func, |func| {
         program.explain_placement(func, escaping);
-        rt::lower(program.world, func, escaping);
+        rt::lower(program.world, processor, func, escaping);
         true
     });
     program.run_passes(opt::FINISH, &mut func, program);
@@ -195,11 +196,10 @@ fn generate(program: &Program<'_>, func: &ir::Function) -> Result<codegen::Compi
     let (sym, is_reported) = (func.sym(), program.is_reported(func.sym()));
     let (dwarf, stack_hook) = (program.options.dwarf, stack_hook(program, sym)?);
     let options = codegen::Options { listing: program.is_listed(sym), dwarf, stack_hook };
-    let target =
-        amd64::Amd64 { level: program.options.amd64_level, position_independent: program.options.position_independent };
+
     let (mut stages, mut start) = (&codegen::STAGES[..], is_reported.then(Instant::now));
     let mut compiled = blame::working_on(sym, stages[0], || {
-        codegen::compile_observed(&target, func, &options, &mut |code| {
+        program.options.platform.compile(func, &options, &mut |code| {
             if let Some(start) = &mut start {
                 program.record_stage(stages[0], func, start.elapsed(), code);
                 *start = Instant::now();

@@ -45,9 +45,7 @@ pub use crate::switches::{Place, Switches, site_hash};
 /// Links share cached work only if these serialize alike.
 #[derive(Serialize)]
 pub struct Options {
-    /// `GOAMD64`, from 1 to 4.
-    pub amd64_level: u8,
-    pub position_independent: bool,
+    pub platform: platform::Platform,
     pub dwarf: bool,
     /// Off with `-beast=off`: no use of the whole program, and inlining as modest as gc's.
     pub beast: bool,

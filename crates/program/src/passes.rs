@@ -11,9 +11,6 @@ use crate::{Program, Settings, blame};
 /// The runtime does not link or run unless its constant branches are folded.
 const NEEDED_BY_RUNTIME: [&str; 2] = ["opt", STACK_ALLOC];
 
-/// From this `GOAMD64` on, every processor has AVX2.
-const AVX2_LEVEL: u8 = 3;
-
 /// Offsets in the runtime's `ITab`. A type descriptor has its hash at the same offset.
 const ITAB_TYPE: i64 = 8;
 const HASH: i64 = 16;
@@ -39,16 +36,14 @@ impl opt::Program for Program<'_> {
     }
 
     fn vector_sets(&self) -> Vec<opt::VectorSet> {
-        let decl = tree::DeclName { pkg: "internal/cpu".into(), name: "X86".into() };
-        let flag = (self.options.amd64_level < AVX2_LEVEL).then(|| {
+        let locate = |[variable, field]: [&str; 2]| {
+            let decl = tree::DeclName { pkg: "internal/cpu".into(), name: variable.into() };
             let features = self.world.var_type(decl);
-            let flag = features.fields().iter().position(|field| field.ident.name == "HasAVX2");
-            (self.world.global(decl), features.field_offset(flag.expect("the runtime tests for AVX2")) as i32)
-        });
-        vec![
-            opt::VectorSet { ty: Ty::V256, flag, cost: amd64::avx2_cost },
-            opt::VectorSet { ty: Ty::V128, flag: None, cost: amd64::sse2_cost },
-        ]
+            let flag = features.fields().iter().position(|known| known.ident.name == field);
+            (self.world.global(decl), features.field_offset(flag.expect("the runtime tests for the unit")) as i32)
+        };
+        let units = self.options.platform.processor().vector_units().into_iter();
+        units.map(|unit| opt::VectorSet { ty: unit.ty, flag: unit.flag.map(locate), cost: unit.cost }).collect()
     }
 }
 

@@ -121,7 +121,7 @@ fn make_node(program: &Program<'_>, sym: Sym) -> (Node, MethodUses) {
 /// Also gives the symbols that the function names before it is simplified.
 pub(crate) fn build(program: &Program<'_>, sym: Sym) -> (Function, MethodUses, Vec<Sym>) {
     let specializes = program.options.beast && !program.is_off(sym, SPECIALIZE);
-    let options = ssagen::Options { amd64_level: program.options.amd64_level, specializes };
+    let options = ssagen::Options { processor: program.options.platform.processor(), specializes };
     let (mut func, uses) = match (sym.kind(), program.node(sym.origin())) {
         (SymKind::Specialized { known, in_bounds, .. }, Some(of)) => (
             inline::specialize::build(sym, program.instructions(of, &of.built), known, *in_bounds),

@@ -21,7 +21,12 @@ const INFORMATION: u8 = 3;
 
 impl Findings {
     /// The text of each file, by its path inside the folder. `real` gives the place of a source file on disk.
-    pub fn log_files(&self, release: &str, real: &dyn Fn(Name) -> String) -> BTreeMap<String, String> {
+    pub fn log_files(
+        &self,
+        release: &str,
+        [os, arch]: [&str; 2],
+        real: &dyn Fn(Name) -> String,
+    ) -> BTreeMap<String, String> {
         let mut files = BTreeMap::new();
         for remark in BTreeSet::from_iter(self.remarks.iter().chain(&self.alone)) {
             let Some(diagnostic) = diagnostic(remark, real) else { continue };
@@ -31,7 +36,7 @@ impl Findings {
             let text = files.entry(format!("{folder}/{stem}.json")).or_insert_with(|| {
                 let (package, file) = (self.package.as_str(), real(remark.file));
                 let header = json!({
-                    "version": 0, "package": package, "goos": "linux", "goarch": "amd64", "gc_version": release, "file": file,
+                    "version": 0, "package": package, "goos": os, "goarch": arch, "gc_version": release, "file": file,
                 });
                 format!("{header}\n")
             });

@@ -1,6 +1,6 @@
 //! Finds an itab in the cache of an assertion, and asks the runtime only if it is not there.
 
-use ir::{Cond, Helper, Op, Ty, Value};
+use ir::{Atomic, Cond, Helper, Op, Ty, Value};
 
 use crate::Lowering;
 
@@ -11,7 +11,11 @@ impl Lowering<'_> {
     /// The runtime keeps an open-addressed table of (type, itab) pairs, which always has a free entry.
     pub(crate) fn find_itab(&mut self, site: Value, ty: Value) -> Value {
         let (join, result) = self.c.join_block(&[Ty::I64]);
-        let cache = self.c.load(Ty::Ptr, site, 0);
+        // Another thread may have just filled it.
+        let cache = match self.processor.keeps_loads_in_order() {
+            true => self.c.load(Ty::Ptr, site, 0),
+            false => self.c.emit(Op::Atomic(Atomic::Load), Ty::Ptr, &[site]),
+        };
         let (mask, hash) = (self.c.load_constant(Ty::I64, cache, 0), self.c.load_constant(Ty::I32, ty, HASH));
         let hash = self.c.resize(hash, Ty::I64, false);
         let (probe, position) = self.c.join_block(&[Ty::I64]);

@@ -9,7 +9,7 @@ mod named;
 mod placement;
 
 use base::HashSet;
-use ir::{Callee, Cfg, Cursor, Function, Helper, MAX_BARRIER_WORDS, Op, Ty, Value, Values};
+use ir::{Callee, Cfg, Cursor, Function, Helper, MAX_BARRIER_WORDS, Op, Processor, Ty, Value, Values};
 use types::{PTR_SIZE, Type};
 use world::World;
 
@@ -19,9 +19,9 @@ pub use crate::allocate::fixed_room;
 pub use crate::placement::{Placement, placement};
 
 /// Lowers a function, given the allocations that outlive its frame.
-pub fn lower(world: &World, func: &mut Function, escaping: &HashSet<Value>) {
+pub fn lower(world: &World, processor: &dyn Processor, func: &mut Function, escaping: &HashSet<Value>) {
     arguments::use_in_place(func, escaping);
-    let mut this = Lowering { world, escaping, context: None, c: Cursor::new(func, Function::ENTRY) };
+    let mut this = Lowering { world, processor, escaping, context: None, c: Cursor::new(func, Function::ENTRY) };
     let order = Cfg::new(this.c.func).order;
     for block in order {
         let (insts, exit) =
@@ -44,6 +44,7 @@ pub fn entry_points() -> impl Iterator<Item = String> {
 
 struct Lowering<'a> {
     world: &'a World,
+    processor: &'a dyn Processor,
     escaping: &'a HashSet<Value>,
     /// The running closure.
     context: Option<Value>,

@@ -1,9 +1,9 @@
 //! Fuses `x*y + z`, on processors that are known to have the instruction.
 //!
 //! The language allows this wherever no conversion rounds the product, and it changes results, so the choice follows
-//! gc's: sums only, never differences, and not where gc would rather take an operand straight from memory.
+//! gc's for the processor.
 
-use ir::{Block, Cfg, Dominators, Effect, Function, Loops, Op, SecondaryMap, Value};
+use ir::{Block, Cfg, Cursor, Dominators, Effect, Function, Fusion, Loops, Op, SecondaryMap, Value};
 
 /// Where an instruction is: its block, and how many checks, writes and calls precede it there.
 type Stretch = (Block, u32);
@@ -15,7 +15,48 @@ struct Survey {
 }
 
 /// Runs before lowering, which removes [`Op::Rounded`].
-pub fn fuse_multiply_adds(func: &mut Function) {
+pub fn fuse_multiply_adds(func: &mut Function, fusion: Fusion) {
+    match fusion {
+        Fusion::Never => {}
+        Fusion::SomeSums => fuse_some_sums(func),
+        Fusion::SumsAndDifferences => func.blocks.keys().for_each(|block| fuse_sums_and_differences(func, block)),
+    }
+}
+
+/// Of two products, one that is not negated is fused if there is one, and otherwise the second.
+fn fuse_sums_and_differences(func: &mut Function, block: Block) {
+    let is_sum = |func: &Function, inst: Value| matches!(func[inst].op, Op::Add | Op::Sub) && func[inst].ty.is_float();
+    if !func[block].insts.iter().any(|&inst| is_sum(func, inst)) {
+        return;
+    }
+    let mut c = Cursor::new(func, block);
+    for inst in std::mem::take(&mut c.func[block].insts) {
+        let sides = [1, 0].into_iter().filter(|_| is_sum(c.func, inst));
+        let products = sides.filter_map(|side| Some((side, signed_product(c.func, c.func[inst].args[side])?)));
+        if let Some((side, ([x, y], is_negated))) = products.min_by_key(|(_, (_, is_negated))| *is_negated) {
+            c.loc = c.func[inst].loc;
+            let (subtracts, addend) = (c.func[inst].op == Op::Sub, c.func[inst].args[1 - side]);
+            let x = if is_negated != (subtracts && side == 1) { c.unary(Op::Neg, x) } else { x };
+            let addend = if subtracts && side == 0 { c.unary(Op::Neg, addend) } else { addend };
+            (c.func[inst].op, c.func[inst].args) = (Op::FusedMulAdd, [x, y, addend][..].into());
+        }
+        c.func[block].insts.push(inst);
+    }
+}
+
+/// The factors of a product without their negations, and whether the value is the negative of their product.
+fn signed_product(func: &Function, value: Value) -> Option<([Value; 2], bool)> {
+    let mut is_negated = false;
+    let mut unsigned = |value: Value| {
+        is_negated ^= func[value].op == Op::Neg;
+        if func[value].op == Op::Neg { func[value].args[0] } else { value }
+    };
+    let product = &func[unsigned(value)];
+    let factors = (product.op == Op::Mul).then(|| [0, 1].map(|side| unsigned(product.args[side])))?;
+    Some((factors, is_negated))
+}
+
+fn fuse_some_sums(func: &mut Function) {
     let is_sum = |&inst: &Value| func[inst].op == Op::Add && func[inst].ty.is_float();
     let sums = Vec::from_iter(func.insts().filter(is_sum));
     if sums.is_empty() {

@@ -147,6 +147,10 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn min_max(&mut self, ty: Type, x: Val, y: Val, max: bool) -> Val {
+        let extreme = if max { Op::FloatMax } else { Op::FloatMin };
+        if ty.is(Basic::is_float) && self.has_instruction(extreme) {
+            return crate::one(self.c.binary(extreme, x[0], y[0]));
+        }
         let (low, high) = if max { (&x, &y) } else { (&y, &x) };
         let takes_second = self.less(ty, low, high, false);
         if !ty.is(Basic::is_float) {

@@ -1,12 +1,12 @@
 //! Conversions.
 
-use ir::{Bounds, Cond, Helper, Op, Origin, Shape, Sym, Ty, Value};
+use ir::{Bounds, Cond, Fusion, Helper, Op, Origin, Shape, Sym, Ty, Value};
 use tree::{BinaryOp, Const, Expr, ExprKind};
 use types::{Basic, Kind, Type};
 
 use crate::operator::STRING_BUFFER;
 use crate::place::Place;
-use crate::{Builder, FMA_LEVEL, Val, array_len, elem_of, one};
+use crate::{Builder, Val, array_len, elem_of, one};
 
 fn is_bytes(ty: Type) -> bool {
     matches!(ty.under(), Kind::Slice(elem) if elem.size() == 1)
@@ -34,7 +34,7 @@ impl<'a> Builder<'a> {
             return [self.c.descriptor(from), copy][..].into();
         }
         let value = self.convert(from, to, value);
-        if self.options.amd64_level >= FMA_LEVEL && to.is(|basic| basic.is_float() || basic.is_complex()) {
+        if self.options.processor.fusion() != Fusion::Never && to.is(|basic| basic.is_float() || basic.is_complex()) {
             return value.into_iter().map(|part| self.rounded(part)).collect();
         }
         value
@@ -42,7 +42,7 @@ impl<'a> Builder<'a> {
 
     fn rounded(&mut self, x: Value) -> Value {
         match self.c.func[x].op {
-            Op::Const(_) | Op::IntToFloat => x,
+            Op::Const(_) | Op::IntToFloat | Op::UintToFloat => x,
             _ => self.c.unary(Op::Rounded, x),
         }
     }
@@ -185,6 +185,9 @@ impl<'a> Builder<'a> {
             (false, false) => self.c.resize(x, target, !from.is_unsigned()),
             (true, true) => self.float_resize(x, target),
             (false, true) if from.is_unsigned() && source == Ty::I64 => {
+                if self.has_instruction(Op::UintToFloat) {
+                    return self.c.emit(Op::UintToFloat, target, &[x]);
+                }
                 let negative = self.c.cmp_imm(Cond::Lt, x, 0);
                 let halve = |this: &mut Self| {
                     // The lowest bit stays, so that the half rounds as the whole would.
@@ -201,6 +204,9 @@ impl<'a> Builder<'a> {
                 self.c.emit(Op::IntToFloat, target, &[x])
             }
             (true, false) if to.is_unsigned() && target == Ty::I64 => {
+                if self.has_instruction(Op::FloatToUint) {
+                    return self.c.emit(Op::FloatToUint, target, &[x]);
+                }
                 let limit = self.c.func.float(source, TOP_BIT);
                 let fits = self.c.cmp(Cond::Lt, x, limit);
                 let reduce = |this: &mut Self| {

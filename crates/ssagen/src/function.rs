@@ -17,7 +17,7 @@ pub(crate) fn build(
     decl: DeclName,
     args: &[Type],
     index: u32,
-    options: Options,
+    options: Options<'_>,
 ) -> (Function, MethodUses) {
     let unit = world.func_unit(decl);
     let package = world.package(decl.pkg);

@@ -1,6 +1,6 @@
 //! Library functions that become instructions. Some have no other definition.
 
-use ir::{Atomic, Callee, Cond, Op, Rounding, Ty, Value};
+use ir::{Atomic, Callee, Cond, Op, Processor, Rounding, Support, Ty, Value};
 use tree::{DeclName, Expr, ExprKind};
 
 use crate::{Builder, Val, one};
@@ -16,17 +16,18 @@ enum Intrinsic {
     Typed(Op, Ty),
     /// One instruction with two `I64` results.
     Pair(Op),
-    /// Where the processor has the feature, which `GOAMD64` promises from the given level on.
-    Featured(Op, &'static str, u8),
+    /// As `Plain`, where the processor has the instruction.
+    Featured(Op),
     /// Counts bits of the argument, and gives an `int`.
     Count(Op),
     Atomic(Atomic),
     Custom(fn(&mut Builder<'_>, &[Value]) -> Val),
 }
 
-fn find(pkg: &str, name: &str) -> Option<Intrinsic> {
+fn find(processor: &dyn Processor, pkg: &str, name: &str) -> Option<Intrinsic> {
     use Intrinsic::{Count, Custom, Featured, Pair, Plain, Typed};
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let has = |op| processor.support(op) == Support::Always;
     Some(match (pkg, name) {
         ("runtime", "getg") => Typed(Op::GetG, Ty::Ptr),
         ("runtime", "publicationBarrier") => Typed(Op::Atomic(Atomic::Publish), Ty::Void),
@@ -55,16 +56,17 @@ fn find(pkg: &str, name: &str) -> Option<Intrinsic> {
 
         ("math", "sqrt") => Plain(Op::Sqrt),
         ("math", "Abs") => Plain(Op::Abs),
-        ("math", "Floor") => Featured(Op::Round(Rounding::Down), "x86HasSSE41", 2),
-        ("math", "Ceil") => Featured(Op::Round(Rounding::Up), "x86HasSSE41", 2),
-        ("math", "Trunc") => Featured(Op::Round(Rounding::Zero), "x86HasSSE41", 2),
-        ("math", "RoundToEven") => Featured(Op::Round(Rounding::Even), "x86HasSSE41", 2),
-        ("math", "FMA") => Featured(Op::FusedMulAdd, "x86HasFMA", crate::FMA_LEVEL),
+        ("math", "Floor") => Featured(Op::Round(Rounding::Down)),
+        ("math", "Ceil") => Featured(Op::Round(Rounding::Up)),
+        ("math", "Trunc") => Featured(Op::Round(Rounding::Zero)),
+        ("math", "RoundToEven") => Featured(Op::Round(Rounding::Even)),
+        ("math", "Round") => Featured(Op::Round(Rounding::Away)),
+        ("math", "FMA") => Featured(Op::FusedMulAdd),
 
         ("math/bits" | "internal/runtime/math", "Add" | "Add64") => Pair(Op::AddCarry),
         ("math/bits", "Sub" | "Sub64") => Pair(Op::SubBorrow),
         ("math/bits" | "internal/runtime/math", "Mul" | "Mul64") => Pair(Op::MulWide),
-        ("math/bits", "Div" | "Div64") => Custom(|b, args| {
+        ("math/bits", "Div" | "Div64") if has(Op::DivWide) => Custom(|b, args| {
             let (zero, overflows) = (b.c.cmp_imm(Cond::Eq, args[2], 0), b.c.cmp(Cond::BelowEq, args[2], args[0]));
             b.panic_if(zero, "panicdivide");
             b.panic_if(overflows, "panicoverflow");
@@ -73,13 +75,15 @@ fn find(pkg: &str, name: &str) -> Option<Intrinsic> {
         ("math/bits" | "internal/runtime/sys", _) => match stem {
             "TrailingZeros" => Count(Op::TrailingZeros),
             "Len" => Count(Op::BitLen),
-            "OnesCount" => Featured(Op::PopCount, "x86HasPOPCNT", 2),
+            "OnesCount" => Featured(Op::PopCount),
+            "Reverse" if has(Op::BitReverse) => Custom(|b, args| one(b.reverse_bits(args[0]))),
             "RotateLeft" => Plain(Op::RotateLeft),
             "ReverseBytes" | "Bswap" => Plain(Op::ByteSwap),
             _ => return None,
         },
 
         // These agree on a set of slots having one bit for each, where their Go bodies use one byte.
+        ("internal/runtime/maps", _) if !has(Op::MatchBytes) => return None,
         ("internal/runtime/maps", "bitsetFirst") => Count(Op::TrailingZeros),
         ("internal/runtime/maps", "bitsetRemoveBelow") => Custom(|b, args| {
             let all = b.c.word(-1);
@@ -134,9 +138,11 @@ impl<'a> Builder<'a> {
         if name.pkg == "internal/abi" {
             return self.abi_intrinsic(&name.name, args.first()?);
         }
-        let intrinsic = find(&name.pkg, &name.name)?;
+        let intrinsic = find(self.options.processor, &name.pkg, &name.name)?;
         // The portable body is what runs where the instruction is missing.
-        if matches!(intrinsic, Intrinsic::Featured(..)) && self.c.func.sym() == self.world.func(name, &[]) {
+        if let Intrinsic::Featured(op) = intrinsic
+            && (self.options.processor.support(op) == Support::Never || self.c.func.sym() == self.world.func(name, &[]))
+        {
             return None;
         }
         let args: Val = args.iter().flat_map(|arg| self.eval(arg)).collect();
@@ -147,14 +153,12 @@ impl<'a> Builder<'a> {
             Intrinsic::Pair(op) => self.c.tuple(op, &[Ty::I64, Ty::I64], &args),
             Intrinsic::Count(op) => one(self.count_bits(op, args[0])),
             Intrinsic::Custom(emit) => emit(self, &args),
-            Intrinsic::Featured(op, feature, level) => {
+            Intrinsic::Featured(op) => {
                 let instruction = |this: &mut Self| match op {
                     Op::PopCount => one(this.count_bits(op, args[0])),
                     _ => one(this.c.emit(op, Ty::F64, &args)),
                 };
-                if self.options.amd64_level >= level {
-                    return Some(instruction(self));
-                }
+                let Support::When(feature) = self.options.processor.support(op) else { return Some(instruction(self)) };
                 let flag = self.c.address(self.world.global(DeclName { pkg: "runtime".into(), name: feature.into() }));
                 let constant = !self.c.func.attrs.runtime;
                 let present = self.c.emit(Op::Load { offset: 0, constant }, Ty::I8, &[flag]);
@@ -183,6 +187,17 @@ impl<'a> Builder<'a> {
         }
         let count = self.c.unary(op, wide);
         self.c.resize(count, Ty::I64, false)
+    }
+
+    fn reverse_bits(&mut self, x: Value) -> Value {
+        let ty = self.c.ty(x);
+        if ty.bits() >= 32 {
+            return self.c.unary(Op::BitReverse, x);
+        }
+        let wide = self.c.resize(x, Ty::I32, false);
+        let reversed = self.c.unary(Op::BitReverse, wide);
+        let lowered = self.c.binary_imm(Op::Shr, reversed, (32 - ty.bits()).into());
+        self.c.resize(lowered, ty, false)
     }
 
     fn abi_intrinsic(&mut self, name: &str, argument: &'a Expr) -> Option<Val> {

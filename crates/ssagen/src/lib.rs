@@ -51,19 +51,15 @@ pub struct MethodUses {
     pub flows: flow::Flows,
 }
 
-/// The first `GOAMD64` level at which every processor can fuse a multiplication with an addition.
-pub const FMA_LEVEL: u8 = 3;
-
 #[derive(Clone, Copy)]
-pub struct Options {
-    /// The `GOAMD64` level, which says what needs no test of the processor.
-    pub amd64_level: u8,
+pub struct Options<'a> {
+    pub processor: &'a dyn ir::Processor,
     /// Calls of the library may be replaced by code for their constant arguments.
     pub specializes: bool,
 }
 
 /// Builds a symbol for which [`Sym::is_compiled_func`] holds.
-pub fn build(world: &World, sym: Sym, options: Options) -> (Function, MethodUses) {
+pub fn build(world: &World, sym: Sym, options: Options<'_>) -> (Function, MethodUses) {
     match sym.kind() {
         SymKind::Func { decl, args, index, .. } => function::build(world, sym, *decl, args, *index, options),
         _ => generated::build(world, sym, options),
@@ -77,7 +73,7 @@ type Val = Values;
 struct Builder<'a> {
     c: Cursor<'a>,
     world: &'a World,
-    options: Options,
+    options: Options<'a>,
     uses: MethodUses,
     vars: Variables,
 
@@ -102,7 +98,7 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn new(func: &'a mut Function, world: &'a World, options: Options) -> Self {
+    fn new(func: &'a mut Function, world: &'a World, options: Options<'a>) -> Self {
         Self {
             c: Cursor::new(func, Function::ENTRY),
             world,
@@ -131,6 +127,11 @@ impl<'a> Builder<'a> {
 
     fn ty(&self, ty: tree::TypeRef) -> Type {
         self.types[ty.0 as usize]
+    }
+
+    /// Whether every processor that can run the program has an instruction for an operation.
+    fn has_instruction(&self, op: Op) -> bool {
+        self.options.processor.support(op) == ir::Support::Always
     }
 
     fn helper(&mut self, helper: Helper, args: &[Value], results: &[Ty]) -> Values {

@@ -57,7 +57,7 @@ pub(super) fn lane_column(lane: Ty) -> usize {
 }
 
 /// In instructions.
-pub fn cost(op: VectorOp, lane: Ty) -> Option<usize> {
+pub(crate) fn cost(op: VectorOp, lane: Ty) -> Option<usize> {
     match op {
         VectorOp::Load(_)
         | VectorOp::Store(_)

@@ -74,6 +74,7 @@ impl Isel<'_, '_> {
                     Rounding::Down => 1,
                     Rounding::Up => 2,
                     Rounding::Zero => 3,
+                    Rounding::Away => unreachable!("no level has this instruction"),
                 };
                 self.op(by_precision(ty, Mnemonic::Roundss, Mnemonic::Roundsd), &[update, Opd::Again, Opd::Imm(mode)]);
             }

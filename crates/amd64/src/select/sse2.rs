@@ -61,7 +61,7 @@ fn single(op: VectorOp, lane: Ty) -> Option<Mnemonic> {
 }
 
 /// In instructions. None for what is not worth imitating.
-pub fn cost(op: VectorOp, lane: Ty) -> Option<usize> {
+pub(crate) fn cost(op: VectorOp, lane: Ty) -> Option<usize> {
     match op {
         VectorOp::Load(_) | VectorOp::Store(_) | VectorOp::Signs | VectorOp::First => Some(1),
         _ => Sequence::new(op, lane, 1).map(|sequence| sequence.0.len() + usize::from(op == VectorOp::Splat)),

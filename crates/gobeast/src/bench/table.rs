@@ -69,7 +69,8 @@ fn verdict(&Estimate { low, median, high }: &Estimate) -> String {
 }
 
 pub(super) fn for_benchstat(trials: &[Trial], side: usize) -> String {
-    let mut text = String::from("goos: linux\ngoarch: amd64\n");
+    let [os, arch] = platform::host();
+    let mut text = format!("goos: {os}\ngoarch: {arch}\n");
     for package in trials.chunk_by(|a, b| a.package == b.package) {
         let _ = writeln!(text, "pkg: {}", package[0].package);
         text.extend(package.iter().flat_map(|trial| &trial.samples[side]).map(|sample| format!("{}\n", sample.line)));

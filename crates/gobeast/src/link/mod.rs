@@ -75,7 +75,7 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
     let request = Request::from_environment()?;
     let (options, store) = prepare(world, dwarf, request.as_ref())?;
     let cache = store.as_ref().map(|store| store.cache);
-    let program::Output { symbols, reports } = program::compile(world, &roots::roots(world, dwarf), &options, cache)
+    let program::Output { symbols, reports } = program::compile(world, &roots::roots(world, &options), &options, cache)
         .map_err(|message| Failure::verbatim(format!("{}\n", message.trim_end())))?;
     // After a broken assertion the next link is much the same.
     reports::deliver(world, reports, request.as_ref(), true).inspect_err(|_| store.iter().for_each(Store::save))?;
@@ -135,8 +135,7 @@ fn prepare(
     let options = program::Options {
         profile: program::Profile::parse(profile).map_err(Failure::new)?,
         has_profile: !profile.is_empty(),
-        amd64_level: env::var("GOAMD64").ok().and_then(|level| level.strip_prefix('v')?.parse().ok()).unwrap_or(1),
-        position_independent: world.packages().iter().any(|package| package.options.shared),
+        platform: support::platform(world.packages().iter().any(|package| package.options.shared))?,
         dwarf,
         beast,
         stack,

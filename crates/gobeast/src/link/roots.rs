@@ -9,9 +9,6 @@ const LINKER_FUNCS: [&str; 4] =
     ["main.main", "runtime.deferreturn", "runtime.memProfileInternal", "runtime.unreachableMethod"];
 const LINKER_VARS: [&str; 2] = ["runtime.runtime_inittasks", "runtime.zerobase"];
 
-/// What prologues and write barriers refer to by name, and assembly does not define.
-const BACK_END_SYMBOLS: [&str; 2] = ["runtime.morestackc", "runtime.writeBarrier"];
-
 /// The types whose descriptors the linker reads in order to describe others to debuggers.
 const DEBUG_TYPES: [(&str, &str); 3] = [
     ("runtime", "eface hchan iface slice stringStructDWARF sudog waitq"),
@@ -22,10 +19,10 @@ const DEBUG_TYPES: [(&str, &str); 3] = [
     ),
 ];
 
-pub(super) fn roots(world: &World, dwarf: bool) -> Vec<Sym> {
+pub(super) fn roots(world: &World, options: &program::Options) -> Vec<Sym> {
     let mut wanted = Vec::from(LINKER_FUNCS.map(|name| (Name::new(name), Abi::Internal)));
     wanted.extend(LINKER_VARS.map(|name| (Name::new(name), Abi::Stack)));
-    wanted.extend(BACK_END_SYMBOLS.map(|name| (Name::new(name), Abi::Stack)));
+    wanted.extend(options.platform.runtime_symbols().iter().map(|name| (Name::new(name), Abi::Stack)));
     let mut roots = Vec::new();
     for package in world.packages() {
         let objects =
@@ -42,7 +39,7 @@ pub(super) fn roots(world: &World, dwarf: bool) -> Vec<Sym> {
     roots.extend(wanted.into_iter().filter_map(|(name, abi)| world.by_linker_name(name, abi)));
 
     let mut types = vec![world.named_type("runtime", "moduledata")];
-    if dwarf {
+    if options.dwarf {
         types.extend([Basic::UnsafePointer.ty(), Basic::Uintptr.ty()]);
         types.extend(world.packages().iter().flat_map(super::constants::described).map(|constant| constant.ty));
         for (path, names) in DEBUG_TYPES {

@@ -59,9 +59,9 @@ pub(super) fn report(line: &GoLine, go: &dyn Fn(&str) -> Command, request: Optio
     let chosen = runtime.iter().chain(packages.iter().filter(|package| needed.contains(&package.import_path)));
     let archives = BTreeMap::from_iter(chosen.map(|package| (&package.import_path, &*package.export)));
 
-    for settings in
-        subcommand::json::<BTreeMap<String, String>>(go("env").args(["-json", "GOAMD64", "GOCACHE", "GOROOT"]))?
-    {
+    for settings in subcommand::json::<BTreeMap<String, String>>(
+        go("env").args(["-json", "GOCACHE", "GOROOT"]).args(platform::SETTINGS),
+    )? {
         // SAFETY: no other thread runs yet.
         settings.iter().for_each(|(name, value)| unsafe { std::env::set_var(name, value) });
     }

@@ -16,6 +16,7 @@ use std::process::Command;
 use std::time::SystemTime;
 use std::{env, process};
 
+use platform::Platform;
 use program::{Reports, Switches};
 use world::World;
 
@@ -80,7 +81,8 @@ pub(crate) fn deliver(
     }
     for (dir, findings) in &reports.logs {
         let release = env::var("GOVERSION").unwrap_or_else(|_| support::GO_RELEASE.into());
-        for (name, text) in findings.log_files(&release, &|file| paths.real(file).display().to_string()) {
+        let Platform { os, arch, .. } = support::platform(false)?;
+        for (name, text) in findings.log_files(&release, [os, arch], &|file| paths.real(file).display().to_string()) {
             let path = Path::new(dir.as_str()).join(name);
             path.parent().into_iter().try_for_each(files::make_folder)?;
             files::write(&path, text.as_bytes())?;

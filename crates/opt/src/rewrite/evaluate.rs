@@ -13,6 +13,8 @@ pub(crate) fn constant(func: &Function, inst: Value, bits_of: impl Fn(Value) -> 
         Op::Bitcast => Some(x),
         Op::IntToFloat if data.ty == Ty::F32 => Some((x as f32).to_bits().into()),
         Op::IntToFloat => Some((x as f64).to_bits() as i64),
+        Op::UintToFloat if data.ty == Ty::F32 => Some((x as u64 as f32).to_bits().into()),
+        Op::UintToFloat => Some((x as u64 as f64).to_bits() as i64),
         _ if from.is_float() => float(data.op, data.ty, to_float(from, x), to_float(from, y)),
         _ => integer(data.op, from, x, y),
     }
@@ -51,6 +53,8 @@ fn float(op: Op, ty: Ty, x: f64, y: f64) -> Option<i64> {
         Op::Round(Rounding::Up) => x.ceil(),
         Op::Round(Rounding::Zero) => x.trunc(),
         Op::Round(Rounding::Even) => x.round_ties_even(),
+        Op::Round(Rounding::Away) => x.round(),
+        Op::FloatToUint => return (0.0..u64::MAX as f64).contains(&x).then_some(x as u64 as i64),
         Op::FloatToInt => return (x.abs() < (1u64 << (ty.bits() - 1)) as f64).then_some(x as i64),
         _ => return None,
     };
@@ -85,6 +89,7 @@ pub(super) fn integer(op: Op, ty: Ty, x: i64, y: i64) -> Option<i64> {
         Op::TrailingZeros | Op::LowestBit => ux.trailing_zeros().min(width).into(),
         Op::BitLen => (64 - ux.leading_zeros()).into(),
         Op::PopCount => ux.count_ones().into(),
+        Op::BitReverse => (ux.reverse_bits() >> (64 - width)) as i64,
         Op::ByteSwap => (ux.swap_bytes() >> (64 - width)) as i64,
         Op::SignExtend | Op::Truncate => x,
         Op::ZeroExtend => ux as i64,

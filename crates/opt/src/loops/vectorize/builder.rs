@@ -71,6 +71,7 @@ impl Builder<'_> {
         let ty = match op {
             VectorOp::Store(_) | VectorOp::MaskedStore(_) => Ty::Void,
             VectorOp::Signs => Ty::I32,
+            VectorOp::Nibbles => Ty::I64,
             VectorOp::First => lane,
             _ => self.ty,
         };

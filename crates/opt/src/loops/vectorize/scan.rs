@@ -44,8 +44,8 @@ pub(super) fn build(
 
     preview.forbid_wrapping();
     let near = within_pages(&mut preview, recipe, left);
-    builder::for_each_version(preview, recipe, versions, |builder, &Version { lanes, .. }| {
-        let mut state = skip(builder, recipe, &Values::from_iter(paused.starts.iter().copied().chain([near])), lanes);
+    builder::for_each_version(preview, recipe, versions, |builder, version @ &Version { lanes, .. }| {
+        let mut state = skip(builder, recipe, &Values::from_iter(paused.starts.iter().copied().chain([near])), version);
         builder.leave_vectors();
 
         let far = builder.c.binary(Op::Sub, left, near);
@@ -112,7 +112,9 @@ fn within_pages(preview: &mut Preview<'_>, recipe: &Recipe, mut count: Value) ->
 }
 
 /// Runs until an iteration would leave, or too few are left. The state ends in the number that are left.
-fn skip(builder: &mut Builder<'_>, recipe: &Recipe, state: &[Value], lanes: u32) -> Values {
+fn skip(builder: &mut Builder<'_>, recipe: &Recipe, state: &[Value], &Version { set, lanes, .. }: &Version) -> Values {
+    let has_signs = (set.cost)(VectorOp::Signs, Ty::I8).is_some();
+    let (gather, bits_per_byte) = if has_signs { (VectorOp::Signs, 1) } else { (VectorOp::Nibbles, 4) };
     let types = Vec::from_iter(state.iter().map(|&value| builder.c.ty(value)));
     let ((body, mut now), (done, after)) = (builder.c.join_block(&types), builder.c.join_block(&types));
     builder.c.func[body].settled = true;
@@ -122,9 +124,10 @@ fn skip(builder: &mut Builder<'_>, recipe: &Recipe, state: &[Value], lanes: u32)
     let mut scalars = builder.scalars(&now);
     builder.run(false, &mut scalars, lanes, 0);
     let stop = recipe.stop.expect("a scan has a way out");
-    let (mask, size) = (builder.made[stop].expect("every step has run"), recipe.steps[stop].lane.bytes());
-    let signs = builder.vector(VectorOp::Signs, Ty::I8, &[mask]);
-    let signs = builder.c.binary_imm(Op::And, signs, (1 << (lanes * size)) - 1);
+    let mask = builder.made[stop].expect("every step has run");
+    let bits_per_lane = bits_per_byte * recipe.steps[stop].lane.bytes();
+    let signs = builder.vector(gather, Ty::I8, &[mask]);
+    let signs = builder.c.binary_imm(Op::And, signs, (u64::MAX >> (64 - lanes * bits_per_lane)) as i64);
     let (found, leaves) = (builder.c.new_block(), builder.c.cmp_imm(Cond::Ne, signs, 0));
     builder.c.jump_if(leaves, found, &[]);
     let (mut next, stride) = (now.clone(), builder.c.word(lanes.into()));
@@ -132,9 +135,9 @@ fn skip(builder: &mut Builder<'_>, recipe: &Recipe, state: &[Value], lanes: u32)
     builder.c.jump(body, &next);
 
     builder.c.block = found;
-    let byte = builder.c.unary(Op::LowestBit, signs);
-    let byte = builder.c.resize(byte, Ty::I64, false);
-    let lane = builder.c.binary_imm(Op::Shr, byte, size.ilog2().into());
+    let bit = builder.c.unary(Op::LowestBit, signs);
+    let bit = builder.c.resize(bit, Ty::I64, false);
+    let lane = builder.c.binary_imm(Op::Shr, bit, bits_per_lane.ilog2().into());
     builder.advance(&mut now, lane);
     builder.c.enter(done, &now);
     after
