@@ -22,7 +22,7 @@ const BARRIER_FUNCTIONS: [&str; 8] = [
     "runtime.gcWriteBarrier8",
 ];
 /// Takes the old pointer in R12 and the new in R11, and records those that matter.
-const RECORD_WRITE: &str = "runtime.gcRecordWrite";
+const RECORD_WRITE: &str = "runtime.gcWriteBarrierFiltered";
 const BOUNDS_KINDS: i32 = Bounds::Convert as i32 + 1;
 
 pub enum Stub {

@@ -93,7 +93,7 @@ fn collector(enabled: bool) -> Vec<Symbol> {
     // push %r11; take room for two; mov %r12, (%r11); pop 8(%r11); ret
     let two = reserve(2).data;
     let code = [&[0x41, 0x53], &two[..two.len() - 1], &[0x4d, 0x89, 0x23, 0x41, 0x8f, 0x43, 8, 0xc3]].concat();
-    let record = Symbol::new(SymRef::code("runtime.gcRecordWrite"), Section::Text, 1, code);
+    let record = Symbol::new(SymRef::code("runtime.gcWriteBarrierFiltered"), Section::Text, 1, code);
     (1..=8).map(reserve).chain([flag, record]).collect()
 }
 

@@ -1,11 +1,11 @@
 // Assembled as part of package runtime.
 
-// gcRecordWrite shows the collector what it needs of a write that replaces the pointer R12 with R11. It keeps the other
+// gcWriteBarrierFiltered shows the collector what it needs of a write that replaces the pointer R12 with R11. It keeps the other
 // integer registers, as gcWriteBarrier1 does.
 //
 // A write that changes nothing needs no record. Nor does the new pointer once this goroutine's stack has been scanned:
 // whatever such a goroutine holds is marked in this cycle even if it is never stored.
-TEXT ·gcRecordWrite<ABIInternal>(SB),NOSPLIT|NOFRAME,$0
+TEXT ·gcWriteBarrierFiltered<ABIInternal>(SB),NOSPLIT|NOFRAME,$0
 	CMPQ	R11, R12
 	JEQ	done
 	CMPB	g_gcscandone(R14), $0
