@@ -8,6 +8,7 @@ mod name;
 mod pos;
 mod remark;
 pub mod stamp;
+pub mod trace;
 
 pub use assertion::{Assertion, Demand};
 pub use intern::{Interned, Interner};

@@ -17,6 +17,7 @@ mod reports;
 mod subcommand;
 mod support;
 mod toolexec;
+mod trace;
 mod wrapper;
 
 use std::ffi::OsString;

@@ -1,7 +1,7 @@
 //! `gobeast build` and its kin: the go command of the right release, with gobeast as its `-toolexec`.
 
 use std::ffi::{OsStr, OsString};
-use std::io::ErrorKind;
+use std::io::{ErrorKind, IsTerminal};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
@@ -11,7 +11,7 @@ use syntax::GoVersion;
 use crate::failure::Failure;
 use crate::go_flags::GoLine;
 use crate::support::{self, GO_RELEASE};
-use crate::{bench, bisect, compile, explain, link, reports, subcommand};
+use crate::{bench, bisect, compile, explain, link, reports, subcommand, trace};
 
 pub(crate) const USAGE: &str = "\
 gobeast is an optimizing compiler for Go 1.27.
@@ -95,6 +95,13 @@ fn build(command: &str, line: &GoLine) -> Result<(), Failure> {
     link::modes::Modes::read()?;
 
     let (mut go, toolexec) = (go_command()?, toolexec_flag()?);
+    trace::begin(&mut go)?;
+    if std::io::stderr().is_terminal()
+        && std::env::var_os(link::progress::VARIABLE).is_none()
+        && std::env::var_os("TERM").is_some_and(|kind| kind != "dumb")
+    {
+        go.env(link::progress::VARIABLE, "on");
+    }
     if !reports::needs_supervision(command, line, &go) {
         if matches!(command, "run" | "test") {
             reports::forbid_replay(line, &mut go);

@@ -11,6 +11,8 @@ impl Function {
         copy.frames.clone_from(&self.frames);
         let params = copy[Self::ENTRY].params.clone();
         copy.copy_from(self, Self::ENTRY, 0, &params, None);
+        copy.values.shrink_to_fit();
+        copy.blocks.shrink_to_fit();
         copy.identities = self.identities.as_ref().map(|known| Box::new(known.carried(self, &copy)));
         copy
     }
@@ -31,7 +33,11 @@ impl Function {
         captures: Option<&[Value]>,
     ) -> Vec<Block> {
         let order = Cfg::new(source).order;
+        self.blocks.reserve(order.len() - 1);
+        self.values
+            .reserve(order.iter().map(|&block| source[block].params.len() + source[block].insts.len() * 5 / 4).sum());
         let mut blocks = SecondaryMap::<Block, Block>::with_default(entry);
+        blocks.resize(source.blocks.len());
         let mut values = SecondaryMap::<Value, Option<Value>>::with_capacity(source.values.len());
         order[1..].iter().for_each(|&block| blocks[block] = self.new_block());
         source[Self::ENTRY].params.iter().zip(args).for_each(|(&param, &arg)| values[param] = Some(arg));

@@ -16,7 +16,7 @@ pub fn current_work() -> Option<(Name, &'static str)> {
 
 pub(crate) fn working_on<T>(sym: Sym, pass: &'static str, work: impl FnOnce() -> T) -> T {
     let outer = CURRENT.replace(Some((sym, pass)));
-    let result = work();
+    let result = crate::meter::pass(pass, work);
     CURRENT.set(outer);
     result
 }

@@ -6,14 +6,14 @@ use std::time::Instant;
 use base::{HashMap, HashSet};
 use goobj::{Reloc, RelocKind, Symbol};
 use ir::{Frame, Sym, SymKind};
-use rayon::prelude::*;
+
 use serde::{Deserialize, Serialize};
 use types::InterfaceMethod;
 
 use crate::inspect::Binary;
 use crate::reuse::Step;
 use crate::settings::{FMA, PROFILE, REUSE_BUFFERS, REUSE_LOOKUPS, RUNTIME_CALLS, SPECIALIZE};
-use crate::{Node, Program, blame, escape, profile, stacks};
+use crate::{Node, Program, blame, escape, meter, profile, stacks};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Code {
@@ -61,9 +61,9 @@ pub(crate) fn run(
             emitted.table_data.clear();
             work.append(&mut emitted.tables);
         }
-        work = emitted.add(program, work)?;
+        work = meter::step("generating code", || emitted.add(program, work))?;
     }
-    Ok(emitted.finish(program))
+    Ok(meter::step("ordering", || emitted.finish(program)))
 }
 
 impl Emitted {
@@ -71,24 +71,31 @@ impl Emitted {
     fn add(&mut self, program: &mut Program<'_>, symbols: Vec<Sym>) -> Result<Vec<Sym>, String> {
         let (funcs, others): (Vec<_>, Vec<_>) = symbols.into_iter().partition(|sym| sym.is_compiled_func());
         let ready: Vec<_> = others.iter().map(|sym| program.variables.get_mut(sym).and_then(Option::take)).collect();
-        let program = &*program;
         let is_live = |ty, ident, func_type| program.methods.is_live(ty, InterfaceMethod { ident, ty: func_type });
-        let build =
-            |(&sym, ready): (&Sym, Option<_>)| ready.unwrap_or_else(|| data::build(program.world, sym, &is_live));
-        let (code, data): (Result<Vec<_>, _>, Vec<_>) = rayon::join(
-            || funcs.par_iter().map(|&sym| code(program, sym)).collect(),
-            || others.par_iter().zip(ready).map(build).collect(),
-        );
+        let code: Result<Vec<_>, _> = meter::in_parallel(funcs.clone(), |sym| code(program, sym)).into_iter().collect();
+        let data = meter::in_parallel(others.iter().copied().zip(ready).collect(), |(sym, ready)| {
+            let mut built = ready.unwrap_or_else(|| data::build(program.world, sym, &is_live));
+            if program.options.dwarf {
+                data::describe_variable(program.world, sym, &mut built);
+            }
+            built
+        });
+        for sym in funcs {
+            // Code that is reached later may still inline it.
+            let (is_reported, node) = (program.is_reported(sym), program.by_sym[&sym]);
+            if let Some(body) =
+                program.nodes[node].optimized.get_mut().filter(|body| !is_reported && !body.outline.traits.is_inlinable)
+            {
+                body.func.take();
+            }
+        }
 
         let mut references = Vec::new();
         for mut code in code? {
             references.append(&mut code.compiled.references);
             self.code.push(code);
         }
-        for (sym, mut built) in others.into_iter().zip(data) {
-            if program.options.dwarf {
-                data::describe_variable(program.world, sym, &mut built);
-            }
+        for (sym, built) in others.into_iter().zip(data) {
             references.extend(built.references);
             if matches!(sym.kind(), SymKind::Descriptor(_) | SymKind::Itab { .. }) {
                 self.tables.push(sym);

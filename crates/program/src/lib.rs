@@ -17,6 +17,7 @@ mod emit;
 mod escape;
 mod inline;
 mod inspect;
+pub mod meter;
 mod passes;
 mod profile;
 mod reach;
@@ -84,7 +85,12 @@ pub fn compile(
         let (symbols, binary) = emit::run(&mut program, roots, foreseen)?;
         if program.answers_hold() {
             program.is_whole = false;
-            return Ok(Output { symbols, reports: inspect::finish(&mut program, &binary, &[]) });
+            meter::report_passes();
+            let reports = inspect::finish(&mut program, &binary, &[]);
+            // The linker should not wait while millions of objects are freed.
+            let nodes = std::mem::take(&mut program.nodes);
+            rayon::spawn(|| drop(nodes));
+            return Ok(Output { symbols, reports });
         }
         // Code that only a table or lowering names has been found too late, and must be there from the start.
         foreseen = Vec::from_iter(program.reached.into_iter().filter(|&sym| sym.origin() == sym));
@@ -227,14 +233,14 @@ impl<'a> Program<'a> {
     /// Runs the first three steps on whatever the roots lead to that has not been through them.
     fn analyze(&mut self, roots: Vec<Sym>) {
         let first = self.nodes.len();
-        reach::run(self, roots);
+        meter::step("reaching", || reach::run(self, roots));
         let flows = std::mem::take(&mut self.flows);
         if first == 0 && self.is_whole && self.options.beast {
-            self.likely = closed::Likely::solve(self, &flows);
+            self.likely = meter::step("following values", || closed::Likely::solve(self, &flows));
         }
-        inline::run(self, first);
+        meter::step("optimizing", || inline::run(self, first));
         let horizon = self.nodes.len();
         self.nodes[first..].iter_mut().for_each(|node| node.escape_horizon = horizon);
-        escape::run(self, first);
+        meter::step("placing objects", || escape::run(self, first));
     }
 }

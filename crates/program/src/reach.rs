@@ -4,14 +4,14 @@ use std::sync::OnceLock;
 
 use base::HashSet;
 use ir::{Function, Sym, SymKind};
-use rayon::prelude::*;
+
 use serde::{Deserialize, Serialize};
 use ssagen::MethodUses;
 
 use crate::body::{Body, Outline};
 use crate::reuse::Step;
 use crate::settings::{SPECIALIZE, START};
-use crate::{Node, Program, blame, inline};
+use crate::{Node, Program, blame, inline, meter};
 
 const STRUCT_OF: &str = "reflect.StructOf";
 
@@ -42,10 +42,8 @@ pub(crate) fn run(program: &mut Program<'_>, mut work: Vec<Sym>) {
             });
         }
 
-        let (built, laid_out): (Vec<_>, Vec<_>) = rayon::join(
-            || funcs.par_iter().map(|&sym| make_node(program, sym)).collect(),
-            || variables.par_iter().map(|&sym| data::build(program.world, sym, &|_, _, _| false)).collect(),
-        );
+        let built = meter::in_parallel(funcs, |sym| make_node(program, sym));
+        let laid_out = meter::in_parallel(variables.clone(), |sym| data::build(program.world, sym, &|_, _, _| false));
         for (node, uses) in built {
             work.extend(&node.built.outline.symbols);
             add_node(program, node, uses);
@@ -139,5 +137,5 @@ pub(crate) fn build(program: &Program<'_>, sym: Sym) -> (Function, MethodUses, V
     }
     program.start(&mut func);
     program.run_passes(opt::SIMPLIFY, &mut func, program);
-    (func, uses, named)
+    (func.compacted(), uses, named)
 }

@@ -3,6 +3,7 @@
 mod constants;
 pub(crate) mod modes;
 mod objects;
+pub(crate) mod progress;
 mod roots;
 mod store;
 
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 use base::Name;
 use cache::Salt;
+use program::meter::step;
 use world::World;
 
 use self::store::Store;
@@ -21,7 +23,7 @@ use crate::failure::Failure;
 use crate::flags::{self, Flag};
 use crate::importcfg::{ImportConfig, open_archive};
 use crate::reports::{self, Request};
-use crate::support;
+use crate::{support, trace};
 
 const VALUED: &str = "B D E H I L R T X benchmark benchmarkprofile buildid buildmode capturehostobjs cpuprofile \
                       debugtextsize debugtramp extar extld extldflags funcalign importcfg installsuffix k libgcc \
@@ -36,6 +38,7 @@ fn is_setting(variable: &str) -> bool {
     variable.starts_with("GOBEAST")
         && !variable.starts_with(store::VARIABLES)
         && !reports::VARIABLES.contains(&variable)
+        && ![progress::VARIABLE, trace::VARIABLE].contains(&variable)
 }
 
 /// Stands for this compiler and some of its environment.
@@ -49,6 +52,10 @@ fn fingerprint(counts: impl Fn(&str) -> bool) -> String {
 
 /// Gives the linker's exit code.
 pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
+    progress::shown_during(|| link(linker, args))
+}
+
+fn link(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
     support::check_environment()?;
     let (flags, inputs) = flags::split(args, VALUED)?;
     flags.iter().try_for_each(support::check_flag)?;
@@ -61,7 +68,7 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
     let paths = imports.files.values().filter(|&path| path != main).chain([main]).map(String::as_str);
     let definitions = flags.iter().filter(|flag| flag.name == "X").filter_map(|flag| flag.value.split_once('='));
     let set_by_linker = Vec::from_iter(definitions.map(|(name, _)| name.to_owned()));
-    let world = open_world(paths, &set_by_linker)?;
+    let world = step("loading", || open_world(paths, &set_by_linker))?;
     if last("checklinkname").is_none_or(Flag::is_on)
         && let Some((package, symbol)) = world.forbidden_linkname()
     {
@@ -83,7 +90,9 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
     let near_output = Path::new(output.value).parent().unwrap_or(Path::new(""));
     let dir =
         tempfile::tempdir_in(near_output).map_err(|error| Failure::io("write in", near_output.display(), error))?;
-    let staged = objects::stage(world, &symbols, &header_line, dwarf, &imports.other_lines, dir.path())?;
+    let staged = step("writing objects", || {
+        objects::stage(world, &symbols, &header_line, dwarf, &imports.other_lines, dir.path())
+    })?;
     let mut command = Command::new(linker);
     // Packages share an object, so the linker cannot tell which one a linkname comes from.
     command
@@ -91,9 +100,11 @@ pub(crate) fn run(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
         .args((!dwarf).then_some("-w"))
         .args(["-checklinkname=0", "-importcfg"])
         .args([staged.importcfg, staged.main]);
-    let running = command.spawn();
-    store.inspect(Store::save);
-    let status = running.and_then(|mut child| child.wait());
+    let status = step("linking", || {
+        let running = command.spawn();
+        store.inspect(Store::save);
+        running.and_then(|mut child| child.wait())
+    });
     let status = status.map_err(|error| Failure::io("run", linker.display(), error))?;
     // The process is about to end.
     std::mem::forget(symbols);

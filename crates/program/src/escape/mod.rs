@@ -14,14 +14,14 @@ mod trace;
 
 use base::{HashMap, HashSet};
 use ir::{Function, Sym, Value};
-use rayon::prelude::*;
+
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::params::remark_params;
 pub(crate) use self::trace::Tracer;
 use crate::reuse::Step;
 use crate::settings::{LATE_MOVE, MERGE_ALLOCATIONS, SHARE_STRINGS};
-use crate::{Node, Program, callgraph};
+use crate::{Node, Program, callgraph, meter};
 
 /// Something that a function is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -80,7 +80,7 @@ impl Summary {
 /// Analyzes the nodes from `first` on.
 pub(crate) fn run(program: &Program<'_>, first: usize) {
     for wave in callgraph::waves(program, first) {
-        wave.into_par_iter().for_each(|component| {
+        meter::in_parallel(wave, |component| {
             let members = callgraph::in_own_order(program, component);
             let nodes = Vec::from_iter(members.into_iter().map(|member| &program.nodes[member]));
             let key = || Vec::from_iter(nodes.iter().map(|node| inputs(program, node)));

@@ -17,7 +17,7 @@ use std::sync::OnceLock;
 
 use base::{HashMap, RemarkKind};
 use ir::{Callee, Cfg, Dominators, Function, Loops, Op, SymKind, Value};
-use rayon::prelude::*;
+
 use serde::{Deserialize, Serialize};
 
 use self::questions::Caller;
@@ -27,7 +27,7 @@ pub(crate) use self::traits::Traits;
 use crate::body::{Body, Outline};
 use crate::reuse::Step;
 use crate::settings::{CONSTANT_VARIABLES, DEVIRTUALIZE, INLINE, SPECIALIZE};
-use crate::{Node, Program, callgraph, reach};
+use crate::{Node, Program, callgraph, meter, reach};
 
 /// Of inlining, and of running the whole optimizer, in one function.
 const MAX_ROUNDS: usize = 10;
@@ -43,9 +43,17 @@ pub(crate) fn run(program: &mut Program<'_>, mut first: usize) {
             for &member in &members {
                 (program.nodes[member].level, program.nodes[member].horizon) = (program.levels, horizon);
             }
-            members.par_iter().map(|&member| &program.nodes[member]).for_each(|node| {
-                node.optimized.get_or_init(|| optimized_body(program, node));
-            });
+            // The largest first, so that none is left to run alone at the end.
+            let mut nodes = Vec::from_iter(members.iter().map(|&member| &program.nodes[member]));
+            nodes.sort_by_key(|node| std::cmp::Reverse(node.built.outline.traits.bulk));
+            meter::in_parallel(nodes, |node| _ = node.optimized.get_or_init(|| optimized_body(program, node)));
+            for member in members {
+                let node = &program.nodes[member];
+                let may_be_copied = node.dispatch.any != 0 || node.latest().outline.traits.checks.is_some();
+                if !may_be_copied && !program.is_reported(node.sym) {
+                    program.nodes[member].built.func.take();
+                }
+            }
             program.levels += 1;
         }
         let callees = program.nodes[first..].iter().flat_map(|node| node.latest().outline.callees());
@@ -85,7 +93,7 @@ pub(crate) fn optimize(program: &Program<'_>, node: &Node) -> Function {
 
 fn improve(caller: &Caller<'_>) -> Function {
     let (program, node) = (caller.program, caller.node);
-    let mut func = program.instructions(node, &node.built).compacted();
+    let mut func = program.instructions(node, &node.built).clone();
     let (mut size, mut rounds) =
         (Size { hot: node.built.outline.traits.size, bulk: node.built.outline.traits.bulk }, 0..MAX_ROUNDS);
     // The runtime's variables and calls are tied to assembly and to the linker in too many ways.

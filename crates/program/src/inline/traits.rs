@@ -14,7 +14,7 @@ pub(crate) struct Traits {
     pub is_inlinable: bool,
     pub(super) can_specialize: bool,
     /// With all its cold code, and the rare paths that checks and barriers add.
-    pub(super) bulk: u32,
+    pub(crate) bulk: u32,
     /// It makes no call on its usual paths.
     pub(super) is_leaf: bool,
     /// See [`opt::only_reads`], [`opt::is_pure`] and [`opt::cannot_panic`]. Known once it is optimized.
