@@ -1,5 +1,7 @@
 //! The `ar` container.
 
+use std::io::{self, Write};
+
 const MAGIC: &[u8] = b"!<arch>\n";
 const HEADER_LEN: usize = 60;
 
@@ -12,13 +14,17 @@ pub struct Member<'a> {
 
 pub fn write<'a>(members: impl IntoIterator<Item = Member<'a>>) -> Vec<u8> {
     let mut out = MAGIC.to_vec();
-    for Member { name, data } in members {
-        out.extend(name.iter().chain(&[b' '; 16]).take(16));
-        out.extend(format!("{:<12}{:<6}{:<6}{:<8}{:<10}`\n", 0, 0, 0, 644, data.len()).bytes());
-        out.extend_from_slice(data);
-        out.resize(out.len().next_multiple_of(2), 0);
-    }
+    members.into_iter().for_each(|member| member.append_to(&mut out).expect("a vector takes any bytes"));
     out
+}
+
+impl Member<'_> {
+    /// Adds it to an archive that [`write`] has begun.
+    pub fn append_to(self, out: &mut impl Write) -> io::Result<()> {
+        let mut header = Vec::from_iter(self.name.iter().chain(&[b' '; 16]).take(16).copied());
+        header.extend(format!("{:<12}{:<6}{:<6}{:<8}{:<10}`\n", 0, 0, 0, 644, self.data.len()).bytes());
+        [&header[..], self.data, &[0][..self.data.len() % 2]].into_iter().try_for_each(|part| out.write_all(part))
+    }
 }
 
 /// None if the bytes are not a whole archive.

@@ -58,7 +58,7 @@ impl<T> Deref for Interned<T> {
     }
 }
 
-const SHARDS: usize = 16;
+const SHARDS: usize = 64;
 
 /// A table that any thread may add to.
 pub struct Interner<T: 'static> {

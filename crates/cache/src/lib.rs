@@ -13,8 +13,8 @@ use std::io::{self, Write};
 use std::sync::{Mutex, PoisonError};
 
 use base::Stamp;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_128;
 use world::World;
 
 use crate::handles::Handles;
@@ -38,8 +38,11 @@ impl Salt {
         blake3::Hash::from(self.0).to_hex()[..16].to_owned()
     }
 
+    /// A link hashes millions of small records and keys. They come from the user's own builds, so speed counts for more than
+    /// resistance to forgery.
     fn hash(self, parts: [&[u8]; 2]) -> Stamp {
-        Stamp::of(blake3::Hasher::new_keyed(&self.0).update(parts[0]).update(parts[1]).finalize().into())
+        let digests = parts.map(|part| XxHash3_128::oneshot(part).to_le_bytes());
+        Stamp(XxHash3_128::oneshot([self.0.as_chunks().0[0], digests[0], digests[1]].as_flattened()).to_le_bytes())
     }
 }
 
@@ -48,7 +51,7 @@ pub struct Cache {
     /// What earlier links have left.
     packs: Vec<Pack>,
     /// The records that this link has made.
-    fresh: Mutex<Vec<(Stamp, Vec<u8>)>>,
+    fresh: Mutex<Vec<(Stamp, Box<[u8]>)>>,
     handles: Handles,
 }
 
@@ -67,7 +70,11 @@ impl Cache {
     }
 
     /// A result that `is_current` accepts, and its version: a stamp of the key and the result together.
-    pub fn find<T: DeserializeOwned>(&'static self, key: Stamp, is_current: impl Fn(&T) -> bool) -> Option<(T, Stamp)> {
+    pub fn find<T: Deserialize<'static>>(
+        &'static self,
+        key: Stamp,
+        is_current: impl Fn(&T) -> bool,
+    ) -> Option<(T, Stamp)> {
         base::stamp::set_codec(self);
         self.read(key, |version, payload| Some((postcard::from_bytes(payload).ok().filter(&is_current)?, version)))
     }
@@ -113,14 +120,14 @@ impl Cache {
         record[..CHECKSUM].copy_from_slice(&checksum.0);
         match self.packs.iter().find(|pack| pack.find(key).any(|known| known == record)) {
             Some(pack) => pack.mark_used(),
-            None => self.fresh.lock().unwrap_or_else(PoisonError::into_inner).push((key, record)),
+            None => self.fresh.lock().unwrap_or_else(PoisonError::into_inner).push((key, record[..].into())),
         }
         checksum
     }
 }
 
 fn blank_record() -> Vec<u8> {
-    let mut record = Vec::with_capacity(128);
+    let mut record = Vec::with_capacity(1024);
     record.resize(CHECKSUM, 0);
     record
 }

@@ -49,6 +49,7 @@ pub struct InlinedCall {
 /// Not empty, and with `AddrOff` relocations only.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FuncData {
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
     pub align: u32,
     pub relocs: Vec<Reloc>,

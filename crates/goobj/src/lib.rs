@@ -12,4 +12,4 @@ pub use func::*;
 pub use read::{References, read_references};
 pub use source::*;
 pub use symbol::*;
-pub use write::{CompileUnit, ObjectHeader, write_object};
+pub use write::{CompileUnit, ObjectHeader, PackageDetails, write_object};

@@ -32,6 +32,7 @@ pub struct Symbol {
     pub align: u32,
     /// At least the length of `data`; the rest is zero.
     pub size: u64,
+    #[serde(with = "serde_bytes")]
     pub data: Vec<u8>,
     pub relocs: Vec<Reloc>,
     /// The descriptor from which the linker finds the pointers of a variable.

@@ -4,12 +4,13 @@
 //! shared.
 
 use std::borrow::Borrow;
+use std::sync::Arc;
 
 use base::{HashMap, Name};
 
 use crate::dwarf::{Link, Piece, entries, lines};
 use crate::format::{self, Aux, BLOCK_COUNT, BLOCK_TABLE, BY_NAME, Block, DwarfKind, MAGIC};
-use crate::{Func, FuncData, PcTable, Reloc, RelocKind, Section, SymRef, Symbol};
+use crate::{Flags, Func, FuncData, PcTable, Reloc, RelocKind, Section, SymRef, Symbol};
 
 #[derive(Clone, Debug, Default)]
 pub struct ObjectHeader {
@@ -25,6 +26,14 @@ pub struct ObjectHeader {
 
 #[derive(Clone, Debug)]
 pub struct CompileUnit {
+    /// The functions that are inlined anywhere in the program, with the lines of their declarations.
+    pub inlined: Arc<HashMap<SymRef, u32>>,
+    /// Only a package's first object has it.
+    pub package: Option<PackageDetails>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PackageDetails {
     pub package_path: Name,
     pub package_name: Name,
     /// What follows the compiler's version in the producer attribute.
@@ -52,13 +61,15 @@ pub fn write_object(header: &ObjectHeader, symbols: &[impl Borrow<Symbol>]) -> V
     writer.indices.extend(symbols.iter().zip(0..).map(|(symbol, index)| (symbol.id, Target::Defined(index))));
     writer.named = symbols.len() as u32;
     if let Some(unit) = &header.unit {
+        writer.abstract_functions(&symbols, &unit.inlined);
+    }
+    if let Some(unit) = header.unit.as_ref().and_then(|unit| unit.package.as_ref()) {
         writer.unit_detail("packagename", unit.package_path, &unit.package_name);
         writer.unit_detail("producer", unit.package_path, &unit.flags);
         if !unit.constants.is_empty() {
             let id = SymRef::data(format!("go:constinfo.{}", unit.package_path));
             writer.part(Part::Constants(id, entries::constants(&unit.constants)));
         }
-        writer.abstract_functions(&symbols);
     }
     for (symbol, index) in symbols.iter().zip(0..) {
         writer.symbol(symbol, index);
@@ -101,6 +112,7 @@ enum Part<'a> {
     Dwarf(DwarfKind, Piece, Owner),
     UnitDetail(SymRef, &'a str),
     Constants(SymRef, Piece),
+    AbstractFunction(SymRef, Piece),
 }
 
 /// The symbol that a piece of DWARF describes, and its lists.
@@ -179,18 +191,20 @@ impl<'a> Writer<'a> {
         self.part(Part::UnitDetail(SymRef::data(format!("go:cuinfo.{detail}.{package}")), text));
     }
 
-    fn abstract_functions(&mut self, symbols: &[&Symbol]) {
-        for call in symbols.iter().flat_map(|symbol| &symbol.func).flat_map(|func| &func.inline_tree) {
-            if self.origins.contains_key(&call.callee) {
-                continue;
+    /// Objects that need the same one share it by name.
+    fn abstract_functions(&mut self, symbols: &[&Symbol], inlined: &HashMap<SymRef, u32>) {
+        for (symbol, func) in
+            symbols.iter().filter(|symbol| symbol.size > 0).filter_map(|symbol| Some((symbol, symbol.func.as_ref()?)))
+        {
+            for id in func.inline_tree.iter().map(|call| call.callee).chain([symbol.id]) {
+                if !self.origins.contains_key(&id)
+                    && let Some(&line) = inlined.get(&id)
+                {
+                    let name = SymRef::data(format!("go:info.{}$abstract", id.name));
+                    let origin = self.part(Part::AbstractFunction(name, entries::abstract_function(id.name, line)));
+                    self.origins.insert(id, origin);
+                }
             }
-            let line = match self.indices.get(&call.callee) {
-                Some(&Target::Defined(index)) => symbols[index as usize].func.as_ref().map_or(0, |func| func.line),
-                _ => 0,
-            };
-            let entry = entries::abstract_function(call.callee.name, line);
-            let origin = self.part(Part::Dwarf(DwarfKind::AbstractFunction, entry, Owner::default()));
-            self.origins.insert(call.callee, origin);
         }
     }
 
@@ -292,14 +306,23 @@ impl<'a> Writer<'a> {
                 self.piece(piece, Owner::default());
                 (DwarfKind::Constants as u8, 0)
             }
+            Part::AbstractFunction(_, piece) => {
+                self.piece(piece, Owner::default());
+                (DwarfKind::AbstractFunction as u8, 0)
+            }
             Part::UnitDetail(_, text) => {
                 self.put(Block::Data, text.as_bytes());
                 (DwarfKind::UnitDetail as u8, 0)
             }
         };
         let size = self.blocks[Block::Data as usize].len() - start;
-        let id = if let Part::UnitDetail(id, _) | Part::Constants(id, _) = *part { Some(id) } else { None };
-        self.entry(Block::NamedDefs, id, kind, [0; 2], size as u32, align);
+        let id = if let Part::UnitDetail(id, _) | Part::Constants(id, _) | Part::AbstractFunction(id, _) = *part {
+            Some(id)
+        } else {
+            None
+        };
+        let flags = Flags { dupok: matches!(part, Part::AbstractFunction(..)), ..Flags::default() };
+        self.entry(Block::NamedDefs, id, kind, flags.bytes(), size as u32, align);
     }
 
     fn finish(mut self, mut out: Vec<u8>) -> Vec<u8> {

@@ -11,8 +11,7 @@ impl Function {
         copy.frames.clone_from(&self.frames);
         let params = copy[Self::ENTRY].params.clone();
         copy.copy_from(self, Self::ENTRY, 0, &params, None);
-        copy.values.shrink_to_fit();
-        copy.blocks.shrink_to_fit();
+
         copy.identities = self.identities.as_ref().map(|known| Box::new(known.carried(self, &copy)));
         copy
     }

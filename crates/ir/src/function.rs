@@ -38,7 +38,7 @@ pub struct Function {
     pub reasons: Option<Vec<(Value, String)>>,
     /// Kept only while somebody watches.
     pub identities: Option<Box<Identities>>,
-    constants: HashMap<(Op, Ty), Value>,
+    pub(crate) constants: HashMap<(Op, Ty), Value>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

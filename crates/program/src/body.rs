@@ -4,7 +4,7 @@
 use std::sync::OnceLock;
 
 use base::{HashSet, Stamp};
-use ir::{Function, Op, Sym, SymKind, Value};
+use ir::{Frozen, Function, Op, Sym, SymKind, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::{Node, Program, inline, reach};
@@ -56,16 +56,38 @@ pub(crate) struct Body {
     pub outline: Outline,
     /// Bodies of one version have the same instructions.
     pub version: Stamp,
-    pub func: OnceLock<Function>,
+    frozen: OnceLock<Frozen>,
+    /// For those who come back to it, such as the callers that inline it.
+    thawed: OnceLock<Box<Function>>,
+}
+
+impl Body {
+    pub(crate) fn new(outline: Outline, version: Stamp, frozen: OnceLock<Frozen>) -> Self {
+        Self { outline, version, frozen, thawed: OnceLock::new() }
+    }
+
+    /// Frees the instructions. They are made again if need be.
+    pub(crate) fn forget(&mut self) {
+        (self.frozen, self.thawed) = Default::default();
+    }
+
+    /// Frees what is quick to get back.
+    pub(crate) fn refreeze(&mut self) {
+        self.thawed.take();
+    }
 }
 
 impl Program<'_> {
     /// The instructions of one of the node's two bodies.
     pub(crate) fn instructions<'a>(&self, node: &Node, body: &'a Body) -> &'a Function {
-        body.func.get_or_init(|| match std::ptr::eq(body, &node.built) {
-            true => reach::build(self, node.sym).0,
-            false => inline::optimize(self, node),
-        })
+        body.thawed.get_or_init(|| Box::new(self.copy_of(node, body)))
+    }
+
+    pub(crate) fn copy_of(&self, node: &Node, body: &Body) -> Function {
+        let make = || {
+            if std::ptr::eq(body, &node.built) { reach::build(self, node.sym).0 } else { inline::optimize(self, node) }
+        };
+        body.frozen.get_or_init(|| make().freeze()).thaw()
     }
 
     pub(crate) fn optimized<'a>(&self, node: &'a Node) -> &'a Function {

@@ -1,12 +1,12 @@
 //! Makes the code and data that the optimized program refers to.
 
-use std::collections::BTreeMap;
 use std::time::Instant;
 
-use base::{HashMap, HashSet};
-use goobj::{Reloc, RelocKind, Symbol};
+use base::{HashMap, HashSet, Name, Packed};
+use goobj::{Reloc, RelocKind, SymRef, Symbol};
 use ir::{Frame, Sym, SymKind};
 
+use platform::Platform;
 use serde::{Deserialize, Serialize};
 use types::InterfaceMethod;
 
@@ -16,12 +16,46 @@ use crate::settings::{FMA, PROFILE, REUSE_BUFFERS, REUSE_LOOKUPS, RUNTIME_CALLS,
 use crate::{Node, Program, blame, escape, meter, profile, stacks};
 
 #[derive(Serialize, Deserialize)]
+#[serde(bound(deserialize = "Packed<Vec<Symbol>>: Deserialize<'de>"))]
 pub(crate) struct Code {
-    compiled: codegen::Compiled,
+    /// The function, then the data that only it uses.
+    symbols: Packed<Vec<Symbol>>,
+    references: Vec<Sym>,
+    frame_size: u32,
+    checks_stack: bool,
+    /// Set if debuggers are told of its variables.
+    package: Option<Name>,
     /// Its own frame, then one for each function that is inlined in it.
     frames: Vec<Frame>,
     /// See [`stacks::likely_callees`].
     callees: Vec<Sym>,
+}
+
+/// A compiled function, in a tenth of the memory that its tables take.
+pub struct PackedFunction {
+    symbols: Packed<Vec<Symbol>>,
+    /// The package in whose object it belongs, if that matters.
+    pub package: Option<Name>,
+    /// How deep its frame claims to be.
+    reserve: Option<u32>,
+}
+
+impl PackedFunction {
+    pub fn unpack(&self, platform: &Platform) -> Vec<Symbol> {
+        let mut symbols = self.symbols.unpack();
+        self.reserve.inspect(|&depth| platform.claim_depth(&mut symbols[0], depth));
+        symbols
+    }
+}
+
+/// What the linker is to be given.
+pub struct Contents {
+    /// In the order that they should have.
+    pub functions: Vec<PackedFunction>,
+    /// Data, and the functions that exist only inlined.
+    pub others: Vec<Symbol>,
+    /// For each function that is inlined somewhere, the line of its declaration.
+    pub inlined: HashMap<SymRef, u32>,
 }
 
 #[derive(Default)]
@@ -34,11 +68,7 @@ struct Emitted {
     table_data: Vec<Symbol>,
 }
 
-pub(crate) fn run(
-    program: &mut Program<'_>,
-    roots: &[Sym],
-    foreseen: Vec<Sym>,
-) -> Result<(Vec<Symbol>, Binary), String> {
+pub(crate) fn run(program: &mut Program<'_>, roots: &[Sym], foreseen: Vec<Sym>) -> Result<(Contents, Binary), String> {
     let world = program.world;
     let tasks = data::init_tasks(world);
     let mut work: Vec<_> = roots.iter().chain(&tasks.references).copied().collect();
@@ -81,18 +111,18 @@ impl Emitted {
             built
         });
         for sym in funcs {
-            // Code that is reached later may still inline it.
-            let (is_reported, node) = (program.is_reported(sym), program.by_sym[&sym]);
-            if let Some(body) =
-                program.nodes[node].optimized.get_mut().filter(|body| !is_reported && !body.outline.traits.is_inlinable)
+            let node = program.by_sym[&sym];
+            if !program.is_reported(sym)
+                && let Some(body) = program.nodes[node].optimized.get_mut()
             {
-                body.func.take();
+                // Code that is reached later may still inline it.
+                if body.outline.traits.is_inlinable { body.refreeze() } else { body.forget() }
             }
         }
 
         let mut references = Vec::new();
         for mut code in code? {
-            references.append(&mut code.compiled.references);
+            references.extend(std::mem::take(&mut code.references));
             self.code.push(code);
         }
         for (sym, built) in others.into_iter().zip(data) {
@@ -107,7 +137,7 @@ impl Emitted {
         Ok(references)
     }
 
-    fn finish(mut self, program: &Program<'_>) -> (Vec<Symbol>, Binary) {
+    fn finish(mut self, program: &Program<'_>) -> (Contents, Binary) {
         // Hot functions share pages, and for the others source order keeps related code together.
         let rank: HashMap<_, _> =
             program.world.packages().iter().zip(0..).map(|(package, rank)| (package.info.path, rank)).collect();
@@ -122,35 +152,39 @@ impl Emitted {
             )
         });
         let inlined =
-            self.code.iter().flat_map(|code| &code.frames[1..]).filter(|frame| !self.seen.contains(&frame.func));
-        let only_inlined: BTreeMap<_, _> = inlined.map(|frame| (frame.func.name(), frame)).collect();
-        let abstract_functions: Vec<_> = only_inlined.into_values().map(codegen::abstract_function).collect();
+            HashMap::from_iter(self.code.iter().flat_map(|code| &code.frames[1..]).map(|frame| (frame.func, frame)));
+        let mut only_inlined = Vec::from_iter(
+            inlined
+                .values()
+                .filter(|frame| !self.seen.contains(&frame.func))
+                .map(|frame| codegen::abstract_function(frame)),
+        );
+        only_inlined.sort_unstable_by_key(|symbol| symbol.id);
+        let inlined = inlined.into_values().map(|frame| (codegen::symbol_ref(frame.func), frame.pos.line)).collect();
 
-        let (mut symbols, mut binary) = (Vec::new(), Binary::default());
-        let frame_size =
-            |code: &Code| code.compiled.symbol.func.as_ref().map_or(0, |func| func.locals + types::PTR_SIZE as u32);
+        let (mut functions, mut binary, mut defined) = (Vec::new(), Binary::default(), HashSet::default());
         let sizes =
-            Vec::from_iter(self.code.iter().map(|code| (code.frames[0].func, frame_size(code), &code.callees[..])));
+            Vec::from_iter(self.code.iter().map(|code| (code.frames[0].func, code.frame_size, &code.callees[..])));
         let reserves = stacks::reserves(&sizes);
-        for (Code { mut compiled, frames, .. }, reserve) in self.code.into_iter().zip(reserves) {
-            if let Some(depth) = reserve.filter(|_| program.options.beast && !compiled.symbol.flags.nosplit) {
-                program.options.platform.claim_depth(&mut compiled.symbol, depth);
+        for (Code { symbols, package, checks_stack, frames, .. }, reserve) in self.code.into_iter().zip(reserves) {
+            if defined.insert(codegen::symbol_ref(frames[0].func)) {
+                functions.push(PackedFunction {
+                    symbols,
+                    package,
+                    reserve: reserve.filter(|_| program.options.beast && checks_stack),
+                });
             }
             binary.insert(frames[0].func, frames);
-            symbols.push(compiled.symbol);
-            symbols.extend(compiled.extra);
         }
-        symbols.extend(abstract_functions.into_iter().chain(self.data).chain(self.table_data));
-        symbols.extend(
-            program.world.assembly_funcs().into_iter().flat_map(|(name, sig)| codegen::args_stackmap(name, sig)),
-        );
-        let mut defined = HashSet::default();
-        symbols.retain(|symbol| defined.insert(symbol.id));
+        let assembly =
+            program.world.assembly_funcs().into_iter().flat_map(|(name, sig)| codegen::args_stackmap(name, sig));
+        let others = only_inlined.into_iter().chain(self.data).chain(self.table_data).chain(assembly);
+        let mut others = Vec::from_iter(others.filter(|symbol| defined.insert(symbol.id)));
         let is_dangling = |reloc: &Reloc| {
             reloc.kind == RelocKind::WeakAddrOff && reloc.target.is_some_and(|target| !defined.contains(&target))
         };
-        symbols.iter_mut().for_each(|symbol| symbol.relocs.retain(|reloc| !is_dangling(reloc)));
-        (symbols, binary)
+        others.iter_mut().for_each(|symbol| symbol.relocs.retain(|reloc| !is_dangling(reloc)));
+        (Contents { functions, others, inlined }, binary)
     }
 }
 
@@ -161,17 +195,28 @@ fn code(program: &Program<'_>, sym: Sym) -> Result<Code, String> {
 }
 
 pub(crate) fn compile(program: &Program<'_>, node: &Node) -> Result<Code, String> {
-    let mut func = finish(program, node);
-    let compiled = generate(program, &func)?;
+    let optimized = program.copy_of(node, node.latest());
+    let callees = stacks::likely_callees(&optimized);
+    let mut func = finish(program, node, optimized);
+    let codegen::Compiled { symbol, references, extra, .. } = generate(program, &func)?;
     let mut seen = HashSet::default();
     func.frames.retain(|frame| seen.insert(frame.func));
-    Ok(Code { compiled, frames: func.frames, callees: stacks::likely_callees(program.optimized(node)) })
+    func.frames.shrink_to_fit();
+    let info = symbol.func.as_deref();
+    Ok(Code {
+        frame_size: info.map_or(0, |info| info.locals + types::PTR_SIZE as u32),
+        package: info.and_then(|info| Some(info.source.as_ref()?.package)),
+        checks_stack: !symbol.flags.nosplit,
+        symbols: Packed::new(&std::iter::once(symbol).chain(extra).collect()),
+        references,
+        frames: func.frames,
+        callees,
+    })
 }
 
-/// Runs the passes that are left, up to instruction selection.
-pub(crate) fn finish(program: &Program<'_>, node: &Node) -> ir::Function {
-    let escaping = &mut escape::escaping(program, node).clone();
-    let mut func = program.optimized(node).clone();
+/// Runs the passes that are left on a copy of the optimized function, up to instruction selection.
+pub(crate) fn finish(program: &Program<'_>, node: &Node, mut func: ir::Function) -> ir::Function {
+    let escaping = &mut escape::escaping(program, node, &func).clone();
     escape::economize(program, node, &mut func, escaping);
     program.remark_allocations(node, &func, escaping);
     program.remark_final_calls(node, &func);
@@ -204,8 +249,10 @@ pub(crate) fn finish(program: &Program<'_>, node: &Node) -> ir::Function {
     });
     program.run_passes(opt::FINISH, &mut func, program);
     program.remark_loops(&func);
-    program.survey_finished(&func, program.optimized(node));
-    program.report_bounds_checks(&mut func, program.optimized(node));
+    if program.is_reported(node.sym) {
+        program.survey_finished(&func, program.optimized(node));
+        program.report_bounds_checks(&mut func, program.optimized(node));
+    }
     func
 }
 

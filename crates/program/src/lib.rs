@@ -37,6 +37,7 @@ use world::World;
 
 pub use crate::blame::current_work;
 use crate::body::Body;
+pub use crate::emit::{Contents, PackedFunction};
 pub use crate::inspect::{Miss, Reports};
 pub use crate::profile::Profile;
 pub use crate::settings::{Settings, flag_name, optional_passes};
@@ -67,7 +68,7 @@ pub struct Options {
 }
 
 pub struct Output {
-    pub symbols: Vec<goobj::Symbol>,
+    pub contents: Contents,
     pub reports: Reports,
 }
 
@@ -82,15 +83,20 @@ pub fn compile(
     loop {
         let mut program = Program::new(world, &["main".into()], options, cache)?;
         program.is_whole = true;
-        let (symbols, binary) = emit::run(&mut program, roots, foreseen)?;
+        let (contents, binary) = emit::run(&mut program, roots, foreseen)?;
         if program.answers_hold() {
             program.is_whole = false;
             meter::report_passes();
             let reports = inspect::finish(&mut program, &binary, &[]);
             // The linker should not wait while millions of objects are freed.
-            let nodes = std::mem::take(&mut program.nodes);
-            rayon::spawn(|| drop(nodes));
-            return Ok(Output { symbols, reports });
+            let garbage = (
+                std::mem::take(&mut program.nodes),
+                std::mem::take(&mut program.methods),
+                std::mem::take(&mut program.likely),
+                binary,
+            );
+            rayon::spawn(|| drop(garbage));
+            return Ok(Output { contents, reports });
         }
         // Code that only a table or lowering names has been found too late, and must be there from the start.
         foreseen = Vec::from_iter(program.reached.into_iter().filter(|&sym| sym.origin() == sym));

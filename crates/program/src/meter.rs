@@ -30,7 +30,7 @@ pub fn step<T>(name: &'static str, work: impl FnOnce() -> T) -> T {
 }
 
 /// Works on all the items at once. The trace gets their total time, and the longest, which no number of threads shortens.
-pub(crate) fn in_parallel<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+pub fn in_parallel<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
     let start = Instant::now();
     let timed = |item| {
         let start = Instant::now();

@@ -106,14 +106,15 @@ fn make_node(program: &Program<'_>, sym: Sym) -> (Node, MethodUses) {
     let func = OnceLock::new();
     let work = || {
         let (made, uses, mut dropped) = build(program, sym);
-        let outline = Outline::new(program, func.get_or_init(|| made));
+        let outline = Outline::new(program, &made);
+        func.get_or_init(|| made.freeze());
         let mut seen = HashSet::from_iter(outline.symbols.iter().copied());
         dropped.retain(|&sym| seen.insert(sym));
         Built { outline, uses, dropped }
     };
     let (Built { outline, uses, .. }, version) =
         program.reuse(Step::Build, [sym], || (sym, program.switched_off(sym)), |_| true, work);
-    (Node::new(sym, Body { outline, version, func }, program.is_whole), uses)
+    (Node::new(sym, Body::new(outline, version, func), program.is_whole), uses)
 }
 
 /// Also gives the symbols that the function names before it is simplified.

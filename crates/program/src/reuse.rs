@@ -6,8 +6,7 @@
 
 use base::Stamp;
 use ir::Sym;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::Program;
 
@@ -21,7 +20,7 @@ pub(crate) enum Step {
 
 impl Program<'_> {
     /// The result of a step on some functions, and its version, which stands for the key and the result in later keys.
-    pub(crate) fn reuse<K: Serialize, T: Serialize + DeserializeOwned>(
+    pub(crate) fn reuse<K: Serialize, T: Serialize + Deserialize<'static>>(
         &self,
         step: Step,
         funcs: impl IntoIterator<Item = Sym>,

@@ -82,17 +82,17 @@ fn link(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
     let request = Request::from_environment()?;
     let (options, store) = prepare(world, dwarf, request.as_ref())?;
     let cache = store.as_ref().map(|store| store.cache);
-    let program::Output { symbols, reports } = program::compile(world, &roots::roots(world, &options), &options, cache)
-        .map_err(|message| Failure::verbatim(format!("{}\n", message.trim_end())))?;
+    let program::Output { contents, reports } =
+        program::compile(world, &roots::roots(world, &options), &options, cache)
+            .map_err(|message| Failure::verbatim(format!("{}\n", message.trim_end())))?;
     // After a broken assertion the next link is much the same.
     reports::deliver(world, reports, request.as_ref(), true).inspect_err(|_| store.iter().for_each(Store::save))?;
 
     let near_output = Path::new(output.value).parent().unwrap_or(Path::new(""));
     let dir =
         tempfile::tempdir_in(near_output).map_err(|error| Failure::io("write in", near_output.display(), error))?;
-    let staged = step("writing objects", || {
-        objects::stage(world, &symbols, &header_line, dwarf, &imports.other_lines, dir.path())
-    })?;
+    let stage = objects::Stage { world, options: &options, header_line: &header_line, contents, dir: dir.path() };
+    let staged = step("writing objects", || stage.write(&imports.other_lines))?;
     let mut command = Command::new(linker);
     // Packages share an object, so the linker cannot tell which one a linkname comes from.
     command
@@ -106,8 +106,7 @@ fn link(linker: &OsStr, args: &[String]) -> Result<i32, Failure> {
         running.and_then(|mut child| child.wait())
     });
     let status = status.map_err(|error| Failure::io("run", linker.display(), error))?;
-    // The process is about to end.
-    std::mem::forget(symbols);
+
     Ok(status.code().unwrap_or(2))
 }
 

@@ -100,8 +100,8 @@ pub(crate) fn inputs<'a>(program: &'a Program<'_>, node: &'a Node) -> impl Seria
 }
 
 /// The allocations that must be on the heap, once the function has its summary.
-pub(crate) fn escaping<'a>(program: &Program<'_>, node: &'a Node) -> &'a HashSet<Value> {
-    node.escaping.get_or_init(|| analyze(program, node, &HashMap::default()).1)
+pub(crate) fn escaping<'a>(program: &Program<'_>, node: &'a Node, func: &Function) -> &'a HashSet<Value> {
+    node.escaping.get_or_init(|| analyze(program, node, func, &HashMap::default()).1)
 }
 
 /// Does without some of the allocations that are left. `func` is a copy of the node's function.
@@ -134,8 +134,12 @@ fn final_summary<'a>(program: &'a Program<'_>, caller: &Node, callee: Sym) -> Op
     program.node_before(caller.escape_horizon, callee)?.summary.get()
 }
 
-fn analyze(program: &Program<'_>, node: &Node, so_far: &HashMap<Sym, Summary>) -> (Summary, HashSet<Value>) {
-    let func = program.optimized(node);
+fn analyze(
+    program: &Program<'_>,
+    node: &Node,
+    func: &Function,
+    so_far: &HashMap<Sym, Summary>,
+) -> (Summary, HashSet<Value>) {
     let summary_of = |sym| so_far.get(&sym).or_else(|| final_summary(program, node, sym));
     let (summary, escaping) =
         crate::blame::working_on(node.sym, "escape analysis", || flow::analyze(func, &summary_of));
@@ -160,7 +164,7 @@ fn solve(program: &Program<'_>, nodes: &[&Node]) -> Vec<Summary> {
                 continue;
             }
             let summary;
-            (summary, escaping[member]) = analyze(program, node, &summaries);
+            (summary, escaping[member]) = analyze(program, node, &program.copy_of(node, node.latest()), &summaries);
             if summaries.get_mut(&node.sym).is_some_and(|known| known.absorb(&summary)) {
                 callers.get(&node.sym).into_iter().flatten().for_each(|&caller| stale[caller] = true);
             }

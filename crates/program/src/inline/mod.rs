@@ -33,8 +33,9 @@ use crate::{Node, Program, callgraph, meter, reach};
 const MAX_ROUNDS: usize = 10;
 const MAX_OPTIMIZATIONS: usize = 5;
 
-/// Optimizes the nodes from `first` on.
-pub(crate) fn run(program: &mut Program<'_>, mut first: usize) {
+/// Optimizes the nodes from `start` on.
+pub(crate) fn run(program: &mut Program<'_>, start: usize) {
+    let mut first = start;
     while first < program.nodes.len() {
         let horizon = program.nodes.len();
         specialize::survey(program, first);
@@ -51,7 +52,7 @@ pub(crate) fn run(program: &mut Program<'_>, mut first: usize) {
                 let node = &program.nodes[member];
                 let may_be_copied = node.dispatch.any != 0 || node.latest().outline.traits.checks.is_some();
                 if !may_be_copied && !program.is_reported(node.sym) {
-                    program.nodes[member].built.func.take();
+                    program.nodes[member].built.forget();
                 }
             }
             program.levels += 1;
@@ -60,6 +61,7 @@ pub(crate) fn run(program: &mut Program<'_>, mut first: usize) {
         reach::run(program, callees.filter(|sym| matches!(sym.kind(), SymKind::Specialized { .. })).collect());
         first = horizon;
     }
+    program.nodes[start..].iter_mut().filter_map(|node| node.optimized.get_mut()).for_each(Body::refreeze);
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,19 +74,21 @@ fn optimized_body(program: &Program<'_>, node: &Node) -> Body {
     let func = OnceLock::new();
     let work = || {
         let caller = Caller::new(program, node);
-        let made = func.get_or_init(|| improve(&caller));
+        let improved = improve(&caller);
+        let made = &improved;
         let mut outline = Outline::new(program, made);
         outline.traits.only_reads = opt::only_reads(made, &caller);
         outline.traits.is_pure = outline.traits.only_reads && opt::is_pure(made, &caller);
         outline.traits.cannot_panic = opt::cannot_panic(made, &caller);
         outline.traits.forwards = Vec::new();
         reasons::remark_function(program, made, &outline.traits);
+        func.get_or_init(|| improved.freeze());
         Optimized { asked: caller.into_record(), outline }
     };
     let caller = Caller::new(program, node);
     let is_current = |known: &Optimized| known.asked.iter().all(|(question, then)| caller.answer(*question) == *then);
     let (optimized, version) = program.reuse(Step::Optimize, [node.sym], || node.built.version, is_current, work);
-    Body { outline: optimized.outline, version, func }
+    Body::new(optimized.outline, version, func)
 }
 
 pub(crate) fn optimize(program: &Program<'_>, node: &Node) -> Function {
@@ -93,7 +97,7 @@ pub(crate) fn optimize(program: &Program<'_>, node: &Node) -> Function {
 
 fn improve(caller: &Caller<'_>) -> Function {
     let (program, node) = (caller.program, caller.node);
-    let mut func = program.instructions(node, &node.built).clone();
+    let mut func = program.copy_of(node, &node.built);
     let (mut size, mut rounds) =
         (Size { hot: node.built.outline.traits.size, bulk: node.built.outline.traits.bulk }, 0..MAX_ROUNDS);
     // The runtime's variables and calls are tied to assembly and to the linker in too many ways.

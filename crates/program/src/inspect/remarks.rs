@@ -136,9 +136,6 @@ impl Program<'_> {
     /// held what is known about lengths.
     pub(crate) fn report_bounds_checks(&self, func: &mut Function, optimized: &Function) {
         let (sym, level) = (func.sym(), self.level(func.sym(), CHECK_BCE));
-        if !self.is_reported(sym) {
-            return;
-        }
         let is_logged = self.reporting_package(sym).is_some_and(|package| package.options.log_dir.is_some());
         let wants_facts = level > 1 || self.is_watched(sym);
         self.pass(CHECK_BCE, func, |func| {

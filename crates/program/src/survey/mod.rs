@@ -15,6 +15,7 @@ use ir::{Frame, Loc, Sym};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::body::Body;
 use crate::inspect::{Binary, declared_funcs};
 use crate::{Program, emit};
 
@@ -136,14 +137,14 @@ impl Program<'_> {
             self.units().insert(sym, Unit::default());
             // These are made again when they are asked for, as they are after a hit in the cache.
             let node = &mut self.nodes[index];
-            node.built.func.take();
-            node.optimized.get_mut().map(|body| body.func.take());
+            node.built.forget();
+            node.optimized.get_mut().map(Body::forget);
             node.escaping.take();
         }
         fresh.par_iter().for_each(|&(sym, index)| match self.is_listed(sym) {
             // Code that cannot be generated has failed the link, or is of a library and has its remarks by then.
             true => drop(emit::compile(self, &self.nodes[index])),
-            false => drop(emit::finish(self, &self.nodes[index])),
+            false => drop(emit::finish(self, &self.nodes[index], self.optimized(&self.nodes[index]).clone())),
         });
     }
 
