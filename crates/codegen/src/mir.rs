@@ -5,8 +5,8 @@
 use std::ops::Range;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use ir::{Abi, Loc, Sym, Ty, Value};
+use cranelift_entity::{PrimaryMap, entity_impl};
+use ir::{Abi, Loc, SecondaryMap, Sym, Ty, Value};
 use regalloc2::{Block, Operand, RegClass, VReg};
 use smallvec::SmallVec;
 use types::Type;

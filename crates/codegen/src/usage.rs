@@ -25,8 +25,7 @@ pub(crate) struct Usage {
 
 impl Usage {
     pub(crate) fn new(func: &Function, cfg: &Cfg) -> Self {
-        let mut values = SecondaryMap::<Value, ValueUsage>::new();
-        values.resize(func.values.len());
+        let values = SecondaryMap::<Value, ValueUsage>::with_capacity(func.values.len());
         let mut this =
             Self { values, exits: SecondaryMap::new(), stored_words: HashMap::default(), entries: SecondaryMap::new() };
         let mut used = Vec::new();

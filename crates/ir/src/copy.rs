@@ -1,8 +1,6 @@
 //! Copies the reachable code of one function into another.
 
-use cranelift_entity::SecondaryMap;
-
-use crate::{Block, Cfg, Edge, Exit, Function, Inst, Loc, NamedVariable, Op, Value};
+use crate::{Block, Cfg, Edge, Exit, Function, Inst, Loc, NamedVariable, Op, SecondaryMap, Value};
 
 impl Function {
     /// The same function without its garbage, and with blocks and values numbered in order.
@@ -36,7 +34,7 @@ impl Function {
         self.values
             .reserve(order.iter().map(|&block| source[block].params.len() + source[block].insts.len() * 5 / 4).sum());
         let mut blocks = SecondaryMap::<Block, Block>::with_default(entry);
-        blocks.resize(source.blocks.len());
+
         let mut values = SecondaryMap::<Value, Option<Value>>::with_capacity(source.values.len());
         order[1..].iter().for_each(|&block| blocks[block] = self.new_block());
         source[Self::ENTRY].params.iter().zip(args).for_each(|(&param, &arg)| values[param] = Some(arg));

@@ -1,8 +1,6 @@
 //! The dominator tree, by iterating to a fixed point in reverse postorder.
 
-use cranelift_entity::SecondaryMap;
-
-use crate::{Block, Cfg, Function};
+use crate::{Block, Cfg, Function, SecondaryMap};
 
 pub struct Dominators {
     parent: SecondaryMap<Block, Option<Block>>,
@@ -14,8 +12,8 @@ pub struct Dominators {
 
 impl Dominators {
     pub fn new(cfg: &Cfg) -> Self {
-        let mut parent = SecondaryMap::<Block, Option<Block>>::with_capacity(cfg.order.len());
-        let mut changed = true;
+        let mut parent = SecondaryMap::<Block, Option<Block>>::with_capacity(cfg.block_count());
+        let (mut changed, has_cycles) = (true, cfg.order.iter().any(|&block| cfg.is_loop_header(block)));
         while std::mem::take(&mut changed) {
             for &block in &cfg.order[1..] {
                 // Latest first: the walk up from a long chain of predecessors then takes one step for each.
@@ -28,15 +26,16 @@ impl Dominators {
                     }
                     a
                 });
-                changed |= std::mem::replace(&mut parent[block], found) != found;
+                changed |= std::mem::replace(&mut parent[block], found) != found && has_cycles;
             }
         }
 
-        let mut size = SecondaryMap::<Block, u32>::with_default(1);
+        let mut size = SecondaryMap::<Block, u32>::with_capacity(cfg.block_count());
         for &block in cfg.order[1..].iter().rev() {
+            size[block] += 1;
             size[parent[block].unwrap_or(Function::ENTRY)] += size[block];
         }
-        let mut span = SecondaryMap::<Block, (u32, u32)>::with_capacity(cfg.order.len());
+        let mut span = SecondaryMap::<Block, (u32, u32)>::with_capacity(cfg.block_count());
         let mut preorder = cfg.order.clone();
         for &block in &cfg.order {
             // A parent's range grows to its full size as its children take their places.

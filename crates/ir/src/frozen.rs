@@ -3,7 +3,7 @@
 use base::{HashMap, Pos};
 use cranelift_entity::EntityRef;
 
-use crate::{BlockData, Edge, Exit, ExitKind, Function, Inst, Loc, Op, Ty};
+use crate::{BlockData, Edge, Exit, ExitKind, Function, Inst, Loc, Op, Ty, Value, Values};
 
 const EXIT_KINDS: [ExitKind; 6] =
     [ExitKind::Unreachable, ExitKind::Jump, ExitKind::Branch, ExitKind::Table, ExitKind::Return, ExitKind::Recoverable];
@@ -57,17 +57,18 @@ impl Frozen {
         func.values.reserve(count + count / 4);
         for _ in 0..count {
             let (op, ty) = self.operations[from.number()];
-            func.values.push(Inst { op, ty, args: from.list(), loc: from.loc() });
+            func.values.push(Inst { op, ty, args: from.operands(), loc: from.loc() });
         }
-        let constants: Vec<_> = from.list();
+        let constants = from.list();
         func.constants =
             constants.into_iter().map(|value| ((func.values[value].op, func.values[value].ty), value)).collect();
         let count = from.number();
         func.blocks.reserve(count);
         for _ in 0..count {
-            let (params, insts, args, flags, loc) = (from.list(), from.list(), from.list(), from.number(), from.loc());
+            let (params, insts, args, flags, loc) =
+                (from.list(), from.list(), from.operands(), from.number(), from.loc());
             let edges =
-                (0..from.number()).map(|_| Edge { to: EntityRef::new(from.number()), args: from.list() }).collect();
+                (0..from.number()).map(|_| Edge { to: EntityRef::new(from.number()), args: from.operands() }).collect();
             let exit = Exit { kind: EXIT_KINDS[flags >> 2], args, edges, loc };
             func.blocks.push(BlockData { params, insts, exit, cold: flags & 2 != 0, settled: flags & 1 != 0 });
         }
@@ -91,7 +92,7 @@ impl Writer {
         self.bytes.push(number as u8);
     }
 
-    fn list(&mut self, values: &[crate::Value]) {
+    fn list(&mut self, values: &[Value]) {
         self.number(values.len());
         values.iter().for_each(|value| self.number(value.index()));
     }
@@ -114,6 +115,10 @@ struct Reader<'a> {
 impl Reader<'_> {
     #[inline]
     fn number(&mut self) -> usize {
+        if let Some(&small @ ..0x80) = self.bytes.as_slice().first() {
+            self.bytes.next();
+            return small.into();
+        }
         let (mut number, mut shift) = (0, 0);
         for &byte in &mut self.bytes {
             number |= usize::from(byte & 0x7f) << shift;
@@ -126,8 +131,15 @@ impl Reader<'_> {
     }
 
     #[inline]
-    fn list<T: FromIterator<crate::Value>>(&mut self) -> T {
-        (0..self.number()).map(|_| EntityRef::new(self.number())).collect()
+    fn list(&mut self) -> Vec<Value> {
+        (0..self.number()).map(|_| Value::new(self.number())).collect()
+    }
+
+    #[inline]
+    fn operands(&mut self) -> Values {
+        let mut values = Values::from_elem(Value::new(0), self.number());
+        values.iter_mut().for_each(|value| *value = Value::new(self.number()));
+        values
     }
 
     fn loc(&mut self) -> Loc {

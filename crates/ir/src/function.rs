@@ -341,6 +341,9 @@ impl Function {
     /// Makes the operands of one instruction skip copies.
     #[inline]
     pub fn resolve_args(&mut self, value: Value) {
+        if self[value].args.iter().all(|&arg| !matches!(self[arg].op, Op::Copy)) {
+            return;
+        }
         for index in 0..self[value].args.len() {
             self[value].args[index] = self.resolve_and_shorten(self[value].args[index]);
         }

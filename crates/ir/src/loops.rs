@@ -1,8 +1,8 @@
 //! Natural loops, and an estimate of how often each block runs.
 
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::{Block, Cfg, Dominators, ExitKind, Function};
+use crate::{Block, Cfg, Dominators, ExitKind, Function, SecondaryMap};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Loop(u32);

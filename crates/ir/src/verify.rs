@@ -6,9 +6,7 @@
 //! - the results of a tuple follow it directly;
 //! - a lowered function has no high-level operation.
 
-use cranelift_entity::SecondaryMap;
-
-use crate::{Block, Cfg, Dominators, ExitKind, Function, Op, Shape, Ty, Value};
+use crate::{Block, Cfg, Dominators, ExitKind, Function, Op, SecondaryMap, Shape, Ty, Value};
 
 pub fn verify(func: &Function, lowered: bool) -> Result<(), String> {
     let cfg = Cfg::new(func);

@@ -6,7 +6,7 @@ use crate::params;
 
 pub(crate) fn run(func: &mut Function) -> bool {
     let cfg = Cfg::new(func);
-    let mut owner = SecondaryMap::<Value, Option<(Block, u32)>>::new();
+    let mut owner = SecondaryMap::<Value, Option<(Block, u32)>>::with_capacity(func.values.len());
     let mut live = vec![false; func.values.len()];
     let mut work = Vec::with_capacity(64);
     let mut mark = |value: Value, work: &mut Vec<Value>| {

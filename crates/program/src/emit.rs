@@ -151,8 +151,9 @@ impl Emitted {
                 func.abi(),
             )
         });
-        let inlined =
-            HashMap::from_iter(self.code.iter().flat_map(|code| &code.frames[1..]).map(|frame| (frame.func, frame)));
+        let inlined = HashMap::from_iter(
+            self.code.iter().flat_map(|code| &code.frames[1..]).map(|frame| (codegen::symbol_ref(frame.func), frame)),
+        );
         let mut only_inlined = Vec::from_iter(
             inlined
                 .values()
@@ -160,7 +161,7 @@ impl Emitted {
                 .map(|frame| codegen::abstract_function(frame)),
         );
         only_inlined.sort_unstable_by_key(|symbol| symbol.id);
-        let inlined = inlined.into_values().map(|frame| (codegen::symbol_ref(frame.func), frame.pos.line)).collect();
+        let inlined = inlined.into_iter().map(|(id, frame)| (id, frame.pos.line)).collect();
 
         let (mut functions, mut binary, mut defined) = (Vec::new(), Binary::default(), HashSet::default());
         let sizes =

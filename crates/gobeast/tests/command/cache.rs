@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use crate::support::{GOBEAST, gobeast, outcome, output};
+use crate::support::{GOBEAST, gobeast, outcome, output, repository};
 use crate::{GREETER, go, goroot, module, write};
 
 struct Project {
@@ -171,6 +171,109 @@ fn an_edit_reaches_all_that_depends_on_it() {
     let warm = project.build(&[]);
     assert_eq!(run(&project), "v2 6\n4 6\n");
     assert!(warm == project.build_without_cache());
+}
+
+/// Each edit is a line that changes a fact about the whole program, and what the program then prints in its column.
+const EDITS: [(&str, &str, &str); 5] = [
+    ("//implementer ", "4", "3"),
+    ("//write ", "10", "20"),
+    ("//escape ", "7", "8"),
+    ("//function ", "2", "5"),
+    ("//method ", "0", "1"),
+];
+
+const EDITED: [(&str, &str); 3] = [
+    (
+        "shapes/shapes.go",
+        "package shapes
+type Shape interface{ Corners() int }
+type Square struct{}
+func (Square) Corners() int { return 4 }
+func (Square) Spare() int { return 1 }
+var Limit, Kept, Step = 10, new(int), func(n int) int { return n + 1 }
+//go:noinline
+func Count(shape Shape) int { return shape.Corners() }
+//go:noinline
+func Look(n *int) {
+	//escape Kept = n
+}
+",
+    ),
+    (
+        "report/report.go",
+        "package report
+import \"demo/shapes\"
+func seen() int {
+	n := 7
+	shapes.Look(&n)
+	*shapes.Kept++
+	return n
+}
+func Print(shape shapes.Shape, spare int) { println(shapes.Count(shape), shapes.Limit, seen(), shapes.Step(1), spare) }
+",
+    ),
+    (
+        "main.go",
+        "package main
+import (\"demo/report\"; \"demo/shapes\")
+type triangle struct{}
+func (triangle) Corners() int { return 3 }
+var all = []any{shapes.Square{}}
+func main() {
+	shape, spare := all[0].(shapes.Shape), 0
+	//implementer shape = triangle{}
+	//write shapes.Limit = 20
+	//function shapes.Step = func(n int) int { return n * 5 }
+	//method spare = all[0].(interface{ Spare() int }).Spare()
+	report.Print(shape, spare)
+}
+",
+    ),
+];
+
+/// `GOBEAST_EDITS` asks for a longer sequence.
+#[test]
+fn random_edits_give_the_bytes_of_a_cold_link() {
+    let count = std::env::var("GOBEAST_EDITS").map_or(8, |count| count.parse().expect("a number"));
+    let (project, mut random, mut made) = (Project::new(&[]), fastrand::Rng::with_seed(count), [false; EDITS.len()]);
+    for _ in 0..count {
+        for (name, text) in EDITED {
+            let edits = EDITS.iter().zip(made).filter(|(_, is_made)| *is_made);
+            write(
+                project.dir.path(),
+                &[(name, &edits.fold(text.to_owned(), |text, (edit, _)| text.replace(edit.0, "")))],
+            );
+        }
+        let warm = project.build(&[]);
+        let expected =
+            Vec::from_iter(EDITS.iter().zip(made).map(|(edit, is_made)| if is_made { edit.2 } else { edit.1 }));
+        assert_eq!(output(&mut Command::new(project.path("program"))), expected.join(" ") + "\n");
+        assert!(warm == project.build_without_cache(), "with the edits {made:?}");
+        for _ in 0..random.usize(1..=2) {
+            made[random.usize(..EDITS.len())] ^= true;
+        }
+    }
+}
+
+#[test]
+fn archives_travel_through_a_cache_program() {
+    let (project, remote) = (Project::new(&[("main.go", GREETER)]), tempfile::tempdir().expect("a temporary folder"));
+    let server = remote.path().join("cacheprog");
+    output(gobeast(&repository().join("tests/cacheprog")).args(["build", "-o"]).arg(&server));
+    let [first, second] = ["one machine", "another"].map(|machine| {
+        let (local, trace) = (project.path(machine), project.path("trace.json"));
+        let program = project.build(&[
+            ("GOCACHEPROG", &format!("'{}' '{}'", server.display(), remote.path().display())),
+            ("GOCACHE", &local.to_string_lossy()),
+            ("GOBEAST_TRACE", "trace.json"),
+        ]);
+        let text = fs::read_to_string(trace).expect("a trace");
+        let events: Vec<serde_json::Value> =
+            serde_json::from_str(&format!("{}]", text.trim_end_matches([',', '\n']))).expect("JSON");
+        (program, ["compile", "link"].map(|name| events.iter().filter(|event| event["name"] == name).count()))
+    });
+    assert!(first.0 == second.0);
+    assert!(first.1[0] > 10 && second.1 == [0, 1], "compiles and links: {:?}, then {:?}", first.1, second.1);
 }
 
 #[test]

@@ -164,6 +164,27 @@ fn refuses_unsupported_modes_by_name() {
 }
 
 #[test]
+fn a_long_link_shows_progress_on_a_terminal_only() {
+    let dir = module(&[
+        ("main.go", GREETER),
+        ("slow-cc", "#!/bin/sh\ncase \"$*\" in *go.o*) sleep 3;; esac\nexec cc \"$@\"\n"),
+    ]);
+    fs::set_permissions(dir.path().join("slow-cc"), fs::Permissions::from_mode(0o755)).expect("a script");
+    let on_terminal = |redirection: &str| {
+        let _ = fs::remove_file(dir.path().join("demo"));
+        let line =
+            format!("\"$BEAST\" build -buildvcs=false -ldflags='-linkmode=external -extld=./slow-cc' {redirection}");
+        let mut script = Command::new("script");
+        script.args(["--quiet", "--return", "--command", &line, "/dev/null"]).current_dir(dir.path());
+        output(script.envs([("BEAST", GOBEAST), ("TERM", "xterm"), ("GOWORK", "off")]))
+    };
+    let shown = on_terminal("");
+    assert!(shown.contains("gobeast: linking (") && shown.ends_with("\r\x1b[K"), "{shown:?}");
+    assert_eq!(on_terminal("2>log"), "");
+    assert_eq!(fs::read_to_string(dir.path().join("log")).expect("a file"), "");
+}
+
+#[test]
 fn says_what_to_do_without_go() {
     let dir = module(&[]);
     let (code, text) = outcome(gobeast(dir.path()).arg("build").env("PATH", dir.path()));

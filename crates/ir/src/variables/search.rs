@@ -3,10 +3,9 @@
 //! Values from different writes can meet only in the iterated dominance frontier of the blocks that write. Anywhere
 //! else, the value comes from the nearest write or meeting place above in the dominator tree.
 
-use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use crate::{Block, Cfg, Dominators, Function, Ty, Value};
+use crate::{Block, Cfg, Dominators, Function, SecondaryMap, Ty, Value};
 
 /// What the searches for all variables of a function share.
 pub(super) struct Joins {

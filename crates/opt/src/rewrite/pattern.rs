@@ -46,7 +46,17 @@ static BY_OPERATION: LazyLock<HashMap<Op, Vec<Rule>>> = LazyLock::new(|| {
 
 /// The first rule that applies to an instruction on integers of type `ty`.
 pub(super) fn find(func: &Function, inst: Value, ty: Ty) -> Option<(&'static Rule, Bindings)> {
-    BY_OPERATION.get(&func[inst].op)?.iter().find_map(|rule| {
+    let rules = BY_OPERATION.get(&func[inst].op)?;
+    // Most rules are ruled out by the operations of the operands alone.
+    let [x, y] = [func[inst].args.first()?, func[inst].args.last()?].map(|&arg| &func[arg].op);
+    let is_possible = |rule: &&Rule| match &rule.pattern {
+        Term::Apply(op, terms) => {
+            let fits = |x, y| terms[0].may_match(x) && terms[terms.len() - 1].may_match(y);
+            fits(x, y) || (op.is_commutative() && fits(y, x))
+        }
+        _ => false,
+    };
+    rules.iter().filter(is_possible).find_map(|rule| {
         let mut found = None;
         rule.pattern.matches(func, inst, Bindings::default(), &mut |bound| {
             found = rule.guards.iter().all(|guard| guard.fold(ty, &bound) == Some(1)).then_some(bound);
@@ -57,6 +67,16 @@ pub(super) fn find(func: &Function, inst: Value, ty: Ty) -> Option<(&'static Rul
 }
 
 impl Term {
+    #[inline]
+    fn may_match(&self, op: &Op) -> bool {
+        match self {
+            Self::Variable(_) => true,
+            Self::Apply(wanted, _) => std::mem::discriminant(wanted) == std::mem::discriminant(op),
+            &Self::Number(number) => matches!(*op, Op::Const(bits) if bits == number),
+            _ => matches!(op, Op::Const(_)),
+        }
+    }
+
     /// Offers each way of matching to `accept`, until it takes one.
     fn matches(&self, func: &Function, value: Value, mut bound: Bindings, accept: Accept<'_>) -> bool {
         let inst = &func[value];

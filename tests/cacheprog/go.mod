@@ -1,0 +1,3 @@
+module cacheprog
+
+go 1.27
