@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/build"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -142,12 +143,15 @@ func (c *comparer) build(ctx context.Context, with compiler, programs []string) 
 }
 
 func (c *comparer) runAll(ctx context.Context, count int) ([]outcome, error) {
-	outcomes := make([]outcome, count)
+	outcomes, processors := make([]outcome, count), []string{""}
+	// Loops have another version for processors without AVX2.
+	if build.Default.GOARCH == "amd64" {
+		processors = append(processors, ",cpu.avx2=off")
+	}
 	for i := range outcomes {
 		var result outcome
-		// Collect often, and spoil what is freed, so that a pointer the collector missed shows. Loops have another
-		// version for processors without AVX2.
-		for _, processor := range []string{"", ",cpu.avx2=off"} {
+		// Collect often, and spoil what is freed, so that a pointer the collector missed shows.
+		for _, processor := range processors {
 			env := []string{"GOGC=10", "GODEBUG=clobberfree=1" + processor}
 			run, err := execute(ctx, runLimit, c.scratch, env, []string{c.binary(), strconv.Itoa(i)})
 			if err != nil {

@@ -1,12 +1,9 @@
 //! Instructions between selection and encoding. They name their registers by index into their operands.
 
-use codegen::Facts;
-use codegen::mir::Area;
+use codegen::barrier::Overwrite;
+use codegen::{Facts, Mem};
 use iced_x86::Mnemonic;
 use ir::{Bounds, Sym, Ty};
-
-/// An access below this address faults, and the runtime reports a nil dereference.
-const NIL_PAGE: i32 = 4096;
 
 /// In bytes. For a vector register, all sizes below `Y` mean its lower half.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -108,44 +105,6 @@ impl Cc {
     }
 }
 
-/// An address. `R` names a register.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Mem<R> {
-    pub base: Base<R>,
-    /// With its scale.
-    pub index: Option<(R, u8)>,
-    pub disp: i32,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Base<R> {
-    Reg(R),
-    Frame(Area),
-    /// With an index, the address is absolute.
-    Symbol(Sym),
-    Goroutine,
-}
-
-impl<R: Copy> Mem<R> {
-    pub(crate) fn at(base: Base<R>, disp: i32) -> Self {
-        Self { base, index: None, disp }
-    }
-
-    pub(crate) fn plus(self, offset: i32) -> Self {
-        Self { disp: self.disp.wrapping_add(offset), ..self }
-    }
-
-    pub(crate) fn map<S>(self, mut rename: impl FnMut(R) -> S) -> Mem<S> {
-        let base = match self.base {
-            Base::Reg(reg) => Base::Reg(rename(reg)),
-            Base::Frame(area) => Base::Frame(area),
-            Base::Symbol(sym) => Base::Symbol(sym),
-            Base::Goroutine => Base::Goroutine,
-        };
-        Mem { base, index: self.index.map(|(reg, scale)| (rename(reg), scale)), disp: self.disp }
-    }
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Arg {
     None,
@@ -190,16 +149,6 @@ pub struct Fill {
     /// Scratch registers, if the size calls for them.
     pub scalar: u8,
     pub vector: u8,
-}
-
-/// A word that is about to change, and its new pointer unless that is to static data.
-pub(crate) type Overwrite<R> = (Mem<R>, Option<Shaded<R>>);
-
-/// A pointer that the write barrier must show to the collector.
-#[derive(Clone, Copy)]
-pub enum Shaded<R> {
-    Value(R),
-    Word(Mem<R>),
 }
 
 pub enum Inst {
@@ -272,19 +221,6 @@ impl Plain {
             }
         }
         facts
-    }
-}
-
-impl Mem<u8> {
-    fn slot(self) -> Option<codegen::mir::Slot> {
-        if let Base::Frame(Area::Slot(slot)) = self.base { Some(slot) } else { None }
-    }
-
-    fn probed(self) -> Option<u8> {
-        match self {
-            Self { base: Base::Reg(base), index: None, disp: 0..NIL_PAGE } => Some(base),
-            _ => None,
-        }
     }
 }
 

@@ -9,14 +9,14 @@ mod select;
 mod text;
 
 use codegen::mir::{Area, CallTarget, Mir};
-use codegen::{Assembler, Facts, Label, Location, Registers, Selector};
-use ir::{Sym, Ty, Value};
+use codegen::{Assembler, Base, Facts, Label, Location, Mem, Registers, Selector};
+use ir::{Op, Sym, SymKind, Ty, Value};
 use regalloc2::{Allocation, PReg, PRegSet, VReg};
 use serde::Serialize;
 use types::Type;
 
 use crate::emit::{Emitter, Encoder, Stub, branch};
-use crate::inst::{Base, Cc, Inst, Mem};
+use crate::inst::{Cc, Inst};
 use crate::select::Isel;
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -32,8 +32,12 @@ impl codegen::Target for Amd64 {
     type Stub = Stub;
     type Encoder = Encoder;
 
+    const CODE_UNIT: u32 = 1;
     const FUNCTION_ALIGN: u32 = 32;
     const LOOP_ALIGN: u32 = 16;
+    const STACK_ALIGN: u32 = 8;
+    const RETURN_SLOT: u32 = 0;
+    const MAX_SCALE: u8 = 8;
 
     fn registers(&self) -> &'static Registers {
         &registers::REGISTERS
@@ -43,12 +47,17 @@ impl codegen::Target for Amd64 {
         Isel(cx).select(value)
     }
 
-    fn is_free(cx: &Selector<'_, Self>, value: Value) -> bool {
-        select::is_free(cx, value)
+    fn width(op: Op, ty: Ty) -> u32 {
+        if op == Op::SignExtend { ty.bits().max(32) } else { 64 }
     }
 
-    fn condition(cx: &mut Selector<'_, Self>, value: Value) -> Cc {
-        Isel(cx).condition(value)
+    /// With an index the address is absolute, which that of a symbol from a shared library cannot be.
+    fn can_be_base(&self, sym: Sym, is_indexed: bool) -> bool {
+        !is_indexed || !(self.position_independent || matches!(sym.kind(), SymKind::Extern { .. }))
+    }
+
+    fn condition(cx: &mut Selector<'_, Self>, value: Value) -> (Cc, Option<VReg>) {
+        (Isel(cx).condition(value), None)
     }
 
     fn constant(cx: &mut Selector<'_, Self>, to: VReg, ty: Ty, bits: i64) {
@@ -69,6 +78,10 @@ impl codegen::Target for Amd64 {
 
     fn store(cx: &mut Selector<'_, Self>, to: Location, value: Value) {
         Isel(cx).store(to, value);
+    }
+
+    fn store_register(cx: &mut Selector<'_, Self>, to: Location, from: VReg, ty: Ty) {
+        Isel(cx).store_register(to, from, ty);
     }
 
     fn copy(cx: &mut Selector<'_, Self>, to: Location, from: Location, ty: Type) {
@@ -127,7 +140,7 @@ impl codegen::Target for Amd64 {
         Emitter(asm).nil_check(address);
     }
 
-    fn emit_branch(asm: &mut Assembler<'_, Self>, cond: Cc, to: Label) {
+    fn emit_branch(asm: &mut Assembler<'_, Self>, cond: Cc, _: &[Allocation], to: Label) {
         Emitter(asm).branch_if(cond, to);
     }
 
@@ -143,7 +156,7 @@ impl codegen::Target for Amd64 {
         cond.negated()
     }
 
-    fn is_near(distance: i64) -> bool {
+    fn is_near(_: Option<Cc>, distance: i64) -> bool {
         branch::is_near(distance)
     }
 
@@ -171,7 +184,7 @@ impl codegen::Target for Amd64 {
         text::describe(inst, operands)
     }
 
-    fn describe_branch(cond: Cc) -> String {
+    fn describe_branch(cond: Cc, _: &[String]) -> String {
         text::describe_branch(cond)
     }
 

@@ -41,7 +41,7 @@ pub(crate) static REGISTERS: LazyLock<Registers> = LazyLock::new(|| {
         integers: &*INTEGER_ARGUMENTS,
         floats: &*FLOAT_ARGUMENTS,
         context: DX,
-        scratch: integer(12),
+        scratch: Some(integer(12)),
         // The first eight of each class often save a prefix byte.
         allocatable: MachineEnv {
             preferred_regs_by_class: [integers(&[0, 1, 2, 3, 6, 7]), (0..8).map(float).collect(), PRegSet::empty()],

@@ -3,7 +3,7 @@
 //! The caller's argument area holds the stack arguments, then the stack results, then room to spill the register
 //! arguments. The stack ABI is the register ABI without registers.
 
-use ir::{Abi, Shape, Ty};
+use ir::{Abi, Scalar, Shape, Ty};
 use regalloc2::{MachineEnv, PReg};
 use smallvec::SmallVec;
 use types::{PTR_SIZE, Signature, Type};
@@ -16,8 +16,8 @@ pub struct Registers {
     pub floats: &'static [PReg],
     /// Holds the closure at a call.
     pub context: PReg,
-    /// What the prologue may overwrite.
-    pub scratch: PReg,
+    /// What the prologue may overwrite, of those that are allocated.
+    pub scratch: Option<PReg>,
     pub allocatable: MachineEnv,
 }
 
@@ -39,6 +39,29 @@ pub enum Passing {
         ty: Type,
         offset: u32,
     },
+    /// The same, but in the first of these integer and float registers.
+    Spread {
+        ty: Type,
+        registers: [&'static [PReg]; 2],
+        spill: u32,
+    },
+}
+
+impl Passing {
+    /// Each register that it takes, with its type and its place in the spill area.
+    pub(crate) fn registers(self) -> SmallVec<[(PReg, Ty, u32); 1]> {
+        match self {
+            Self::Register { reg, ty, spill } => SmallVec::from_buf([(reg, ty, spill)]),
+            Self::Spread { ty, mut registers, spill } => {
+                let scalars = Shape::in_registers(ty, registers.map(<[PReg]>::len)).unwrap_or_default();
+                scalars
+                    .iter()
+                    .map(|scalar| (take(&mut registers, scalar.ty), scalar.ty, spill + scalar.offset))
+                    .collect()
+            }
+            Self::Stack { .. } | Self::Memory { .. } => SmallVec::new(),
+        }
+    }
 }
 
 pub struct Assignment {
@@ -59,7 +82,7 @@ impl Assignment {
         Self::with([&[], &[]], sig)
     }
 
-    fn with(registers: [&[PReg]; 2], sig: &Signature) -> Result<Self, String> {
+    fn with(registers: [&'static [PReg]; 2], sig: &Signature) -> Result<Self, String> {
         if sig.params.iter().chain(&sig.results).fold(0, |sum, ty| ty.size().saturating_add(sum)) >= MAX_FRAME {
             return Err(too_large());
         }
@@ -86,7 +109,7 @@ impl Assignment {
             let start = reserve(&mut this.size, this.declared[index].0);
             this.declared[index].1 = start;
             for passing in &mut this.params[values] {
-                if let Passing::Register { spill, .. } = passing {
+                if let Passing::Register { spill, .. } | Passing::Spread { spill, .. } = passing {
                     *spill += start;
                 }
             }
@@ -101,8 +124,13 @@ impl Assignment {
 }
 
 /// Passes a value wholly in registers, or else on the stack at the offset that is returned.
-fn assign(ty: Type, free: &mut [&[PReg]; 2], size: &mut u32, out: &mut impl Extend<Passing>) -> Option<u32> {
+fn assign(ty: Type, free: &mut [&'static [PReg]; 2], size: &mut u32, out: &mut impl Extend<Passing>) -> Option<u32> {
     let Shape::Scalars(scalars) = Shape::of(ty) else {
+        if let Some(scalars) = Shape::in_registers(ty, free.map(<[PReg]>::len)) {
+            out.extend([Passing::Spread { ty, registers: *free, spill: 0 }]);
+            scalars.iter().for_each(|scalar| _ = take(free, scalar.ty));
+            return None;
+        }
         let offset = reserve(size, ty);
         out.extend([Passing::Memory { ty, offset }]);
         return Some(offset);
@@ -113,13 +141,14 @@ fn assign(ty: Type, free: &mut [&[PReg]; 2], size: &mut u32, out: &mut impl Exte
         out.extend(scalars.iter().map(|scalar| Passing::Stack { ty: scalar.ty, offset: offset + scalar.offset }));
         return Some(offset);
     }
-    out.extend(scalars.iter().map(|scalar| {
-        let class = &mut free[usize::from(scalar.ty.is_float())];
-        let reg = class[0];
-        *class = &class[1..];
-        Passing::Register { reg, ty: scalar.ty, spill: scalar.offset }
-    }));
+    let in_register =
+        |scalar: &Scalar| Passing::Register { reg: take(free, scalar.ty), ty: scalar.ty, spill: scalar.offset };
+    out.extend(scalars.iter().map(in_register));
     None
+}
+
+fn take(free: &mut [&[PReg]; 2], ty: Ty) -> PReg {
+    *free[usize::from(ty.is_float())].split_off_first().expect("the registers have been counted")
 }
 
 fn reserve(size: &mut u32, ty: Type) -> u32 {

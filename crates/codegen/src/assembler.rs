@@ -3,7 +3,7 @@
 //! A branch or an alignment is a *gap*: one byte stands for it until its size is known.
 
 use goobj::{Reloc, RelocKind, Section, SymRef, Symbol};
-use ir::{Function, Loc, Sym};
+use ir::{Bounds, Function, Loc, Sym};
 use regalloc2::SpillSlot;
 use types::PTR_SIZE;
 
@@ -14,8 +14,20 @@ use crate::{Frame, Target, symbol_ref};
 /// After this many rounds of lengthening branches, all are made long.
 const MAX_ROUNDS: u32 = 16;
 
+/// How many kinds of bounds check the runtime knows.
+pub(crate) const BOUNDS_KINDS: i32 = Bounds::Convert as i32 + 1;
+
 #[derive(Clone, Copy, PartialEq)]
 pub struct Label(pub(crate) usize);
+
+/// Where `runtime.panicBounds` finds a number.
+#[derive(Clone, Copy)]
+pub enum Reported {
+    /// One of the first 16.
+    Register(u8),
+    /// Below 32.
+    Constant(u8),
+}
 
 /// Something that holds from an offset on.
 #[derive(Clone, Copy)]
@@ -57,6 +69,8 @@ pub struct Assembler<'a, T: Target> {
     references: Vec<Sym>,
     /// Each label's offset, and how many gaps come before it.
     labels: Vec<(u32, usize)>,
+    /// The offset of the label that was bound last.
+    latest_label: usize,
     gaps: Vec<Gap<T>>,
     tables: Vec<(SymRef, Vec<Label>)>,
     /// Each with the depth of the code that leads to it.
@@ -91,6 +105,7 @@ impl<'a, T: Target> Assembler<'a, T> {
             relocs: Vec::new(),
             references: Vec::new(),
             labels: vec![(0, 0); label_count],
+            latest_label: 0,
             gaps: Vec::new(),
             tables: Vec::new(),
             stubs: Vec::new(),
@@ -107,6 +122,12 @@ impl<'a, T: Target> Assembler<'a, T> {
 
     pub fn bind(&mut self, label: Label) {
         self.labels[label.0] = (self.bytes.len() as u32, self.gaps.len());
+        self.latest_label = self.bytes.len();
+    }
+
+    /// Whether anything but the last instruction may lead to the next.
+    pub fn is_at_label(&self) -> bool {
+        self.latest_label == self.bytes.len()
     }
 
     /// One branch instruction, of whatever size it needs.
@@ -139,7 +160,11 @@ impl<'a, T: Target> Assembler<'a, T> {
 
     /// Adds a relocation at an offset in [`Assembler::bytes`].
     pub fn relocate(&mut self, offset: usize, kind: RelocKind, target: Option<SymRef>, addend: i64) {
-        let size = if kind == RelocKind::CallIndirect { 0 } else { 4 };
+        let size = match kind {
+            RelocKind::CallIndirect => 0,
+            RelocKind::PageAndAdd | RelocKind::PageAndAccess(_) => 8,
+            _ => 4,
+        };
         self.relocs.push(Reloc { offset: offset as u32, size, kind, target, addend });
     }
 
@@ -147,7 +172,7 @@ impl<'a, T: Target> Assembler<'a, T> {
     pub fn offset_of(&self, area: Area) -> i32 {
         let word = PTR_SIZE as i32;
         match area {
-            Area::Outgoing => self.depth - self.frame.depth() as i32,
+            Area::Outgoing => self.depth - self.frame.depth() as i32 + T::RETURN_SLOT as i32,
             Area::Incoming => self.depth + word,
             Area::Slot(slot) if self.frame.offsets[slot] < 0 => self.depth - word + self.frame.offsets[slot],
             Area::Slot(slot) => self.depth + word + self.frame.offsets[slot],
@@ -180,9 +205,16 @@ impl<'a, T: Target> Assembler<'a, T> {
         self.note(Note::Unpreemptible(unpreemptible));
     }
 
-    /// Describes the frame for a call that is made before the prologue has built it.
-    pub fn use_entry_map(&mut self) {
+    /// Makes a call before the prologue has built the frame.
+    pub fn with_arguments_saved(&mut self, call: impl FnOnce(&mut Self)) {
+        self.set_unpreemptible(true);
         self.note(Note::StackMap(ENTRY_MAP));
+        let (frame, area) = (self.frame, self.offset_of(Area::Incoming));
+        let arguments = || frame.signature.params.iter().flat_map(|passing| passing.registers());
+        arguments().for_each(|(reg, ty, spill)| T::emit_spill(self, reg, ty, area + spill as i32));
+        call(self);
+        self.set_unpreemptible(false);
+        arguments().for_each(|(reg, ty, spill)| T::emit_reload(self, reg, ty, area + spill as i32));
     }
 
     /// Describes the frame for a call that panics.
@@ -190,9 +222,18 @@ impl<'a, T: Target> Assembler<'a, T> {
         self.note(Note::StackMap(self.panic_map));
     }
 
-    /// Tells `runtime.panicBounds` what failed.
-    pub fn describe_bounds(&mut self, code: i32) {
-        self.note(Note::Bounds(code));
+    /// Says what has failed, and gives the function to call for it.
+    pub fn describe_bounds(&mut self, kind: Bounds, signed: bool, index: Reported, limit: Reported) -> SymRef {
+        let index_bits = match index {
+            Reported::Register(number) => 1 | i32::from(signed) << 2 | i32::from(number) << 3,
+            Reported::Constant(small) => i32::from(small) << 2,
+        };
+        let limit_bits = match limit {
+            Reported::Register(number) => 2 | i32::from(number) << 7,
+            Reported::Constant(small) => i32::from(small) << 7,
+        };
+        self.note(Note::Bounds((index_bits | limit_bits) * BOUNDS_KINDS + kind as i32));
+        SymRef::code("runtime.panicBounds")
     }
 
     /// Makes the compilation fail.
@@ -288,7 +329,7 @@ impl<'a, T: Target> Assembler<'a, T> {
                     continue;
                 };
                 let distance = i64::from(self.address(to)) - i64::from(end - T::branch_size(cond, true));
-                if round == MAX_ROUNDS || !T::is_near(distance) {
+                if round == MAX_ROUNDS || !T::is_near(cond, distance) {
                     self.gaps[index].filling = Filling::Branch { cond, to, near: false };
                     is_settled = false;
                 }

@@ -116,7 +116,7 @@ impl<T: Target> Emitter<'_, T> {
             Kind::Statement => {
                 asm.note(Note::Statement);
                 // A statement such as `break` may have no other code to hold a breakpoint.
-                T::write_padding(&mut asm.bytes, 1);
+                T::write_padding(&mut asm.bytes, T::CODE_UNIT);
             }
             Kind::Move if operands[0] == operands[1] => {}
             Kind::Move => self.transfer(operands[0], operands[1]),
@@ -141,7 +141,7 @@ impl<T: Target> Emitter<'_, T> {
                 let (cond, taken, other) =
                     if swap { (T::negate(cond), succ(1), succ(0)) } else { (cond, succ(0), succ(1)) };
                 if taken != other {
-                    T::emit_branch(asm, cond, Label(taken));
+                    T::emit_branch(asm, cond, operands, Label(taken));
                 }
                 jump(asm, other);
             }
@@ -160,7 +160,7 @@ impl<T: Target> Emitter<'_, T> {
 /// The first byte of a function must be its own, or `runtime.FuncForPC` would name it after what is inlined there.
 fn locate<T: Target>(asm: &mut Assembler<'_, T>, loc: Loc) {
     if loc.frame != 0 && asm.may_vanish(0..asm.bytes.len() as u32) {
-        T::write_padding(&mut asm.bytes, 1);
+        T::write_padding(&mut asm.bytes, T::CODE_UNIT);
     }
     asm.set_loc(loc);
 }

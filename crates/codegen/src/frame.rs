@@ -2,12 +2,13 @@
 //!
 //! ```text
 //! arguments, results, spill area     in the caller's frame
-//! return address
+//! return address                     with a link register, these two are the caller's own
 //! saved frame pointer
 //! slots with pointers                first, to keep the stack maps short
 //! other slots
 //! the register allocator's spills    never live at a call
-//! arguments of calls                 at the stack pointer
+//! arguments of calls
+//! return address                     only with a link register; the frame pointer is saved below the stack pointer
 //! ```
 //!
 //! Slots of one size share memory if their lifetimes are disjoint and their addresses never reach a register.
@@ -15,6 +16,7 @@
 use std::ops::Range;
 
 use base::{HashMap, HashSet};
+use goobj::SymRef;
 use ir::{EntityRef, Function, SecondaryMap, Sym, SymKind};
 use types::PTR_SIZE;
 
@@ -25,6 +27,8 @@ use crate::{Assignment, Target};
 pub(crate) const MAX_FRAME: u64 = 1 << 30;
 /// The runtime keeps this much room below the stack guard, for functions that call nothing.
 const SMALL_FRAME: u32 = 128;
+/// The stack pointer is always above this, so subtracting less cannot wrap.
+const BIG_FRAME: u32 = 4096;
 /// How many cells that are still in use are searched for a gap that fits a slot.
 const MAX_GAP_SEARCHES: usize = 32;
 
@@ -91,6 +95,22 @@ pub enum StackCheck {
     System,
 }
 
+impl StackCheck {
+    /// The offset in a goroutine of the limit for its stack pointer.
+    pub fn guard(self) -> i32 {
+        if self == Self::System { 24 } else { 16 }
+    }
+
+    /// What to call if the check fails.
+    pub fn remedy(self) -> SymRef {
+        SymRef::data(match self {
+            Self::System => "runtime.morestackc",
+            Self::Closure => "runtime.morestack",
+            _ => "runtime.morestack_noctxt",
+        })
+    }
+}
+
 pub struct Frame {
     /// Of what is below the saved frame pointer.
     pub size: u32,
@@ -103,7 +123,7 @@ pub struct Frame {
     pub signature: Assignment,
     /// Negative from the saved frame pointer, or else from the start of the argument area.
     pub(crate) offsets: SecondaryMap<Slot, i32>,
-    /// From the stack pointer.
+    /// From the arguments of calls.
     pub(crate) spills: u32,
 }
 
@@ -143,26 +163,30 @@ impl Frame {
         if size + u64::from(signature.size) >= MAX_FRAME {
             return Err(too_large());
         }
-        let size = size as u32;
+        let (is_empty, word) = (size == 0, PTR_SIZE as u32);
+        let size = (size as u32 + T::RETURN_SLOT + word).next_multiple_of(T::STACK_ALIGN) - word;
 
         // The runtime's nosplit chains have no room for a barrier's frames below a function that does not check.
         let calls =
             mir.insts.iter().any(|inst: &Inst<T>| inst.is_call() || (func.attrs.runtime && inst.facts().barrier));
         let is_bridge = matches!(func.sym().kind(), SymKind::AbiBridge { .. });
         let check = match func.attrs.pragmas {
-            pragmas if pragmas.nosplit || is_bridge || (!calls && size + (PTR_SIZE as u32) < SMALL_FRAME) => {
-                StackCheck::None
-            }
+            pragmas if pragmas.nosplit || is_bridge || (!calls && size + word < SMALL_FRAME) => StackCheck::None,
             pragmas if pragmas.systemstack => StackCheck::System,
             _ if func.attrs.has_context => StackCheck::Closure,
             _ => StackCheck::Goroutine,
         };
-        Ok(Self { size, exists: calls || size > 0, check, hook: None, signature, offsets, spills: mir.outgoing })
+        Ok(Self { size, exists: calls || !is_empty, check, hook: None, signature, offsets, spills: mir.outgoing })
     }
 
     /// How far the prologue moves the stack pointer.
     pub fn depth(&self) -> u32 {
         if self.exists { self.size + PTR_SIZE as u32 } else { 0 }
+    }
+
+    /// Whether subtracting its size from the stack pointer may wrap.
+    pub fn is_huge(&self) -> bool {
+        self.depth() > BIG_FRAME
     }
 
     /// How much of the frame does not fit in the room below the stack guard.

@@ -46,10 +46,11 @@ impl Layout {
             if let Some(last) = this.best_last(mir, &this.order[body.clone()], end) {
                 this.order[body.clone()].rotate_left(last + 1);
             }
-            this.aligned[this.order[start]] |= hot[body].iter().all(|&block| {
-                blocks[block].header == Some(header)
-                    && !mir.insts[blocks[block].insts.clone()].iter().any(|inst| inst.is_call())
-            });
+            this.aligned[this.order[start]] |= T::LOOP_ALIGN > T::CODE_UNIT
+                && hot[body].iter().all(|&block| {
+                    blocks[block].header == Some(header)
+                        && !mir.insts[blocks[block].insts.clone()].iter().any(|inst| inst.is_call())
+                });
         }
         this.order.extend(cold);
         this

@@ -1,19 +1,22 @@
 //! Machine code from lowered SSA, for any [`Target`].
 //!
 //! ```text
-//! order → select → nilcheck → split → allocate → copies → frame → stackmap → layout → emit → tables
+//! order → select → nilcheck → (share, flags) → split → allocate → copies → frame → stackmap → layout → emit → tables
 //! ```
 //!
 //! No register survives a Go call. `split` therefore moves every value that lives across one into a slot of the frame
 //! before registers are allocated, and stack maps follow from the liveness of slots alone.
 
 mod abi;
+mod address;
 mod allocate;
 mod arginfo;
 mod assembler;
+pub mod barrier;
 mod calls;
 mod copies;
 mod emit;
+mod flags;
 mod frame;
 mod layout;
 mod listing;
@@ -21,8 +24,10 @@ mod liveness;
 pub mod mir;
 mod nilcheck;
 mod order;
+mod patterns;
 mod prologue;
 mod select;
+mod share;
 mod source;
 mod split;
 mod stackmap;
@@ -35,14 +40,17 @@ mod webs;
 use base::Name;
 use base::listing::Paragraph;
 use goobj::{Section, SymRef, Symbol};
-use ir::{Abi, Function, Sym};
+use ir::{Abi, Blob, Function, Sym, SymKind};
 use serde::{Deserialize, Serialize};
 use types::Type;
 
 pub use abi::{Assignment, Passing, Registers};
-pub use assembler::{Assembler, Label};
+pub use address::{Base, Location, Mem};
+pub use assembler::{Assembler, Label, Reported};
+pub use flags::{FlagEffect, reuse_flags};
 pub use frame::{Frame, StackCheck};
-pub use select::{Location, Selector};
+pub use select::Selector;
+pub use share::{Pure, share_results};
 pub use target::{Facts, Target};
 pub use view::area_name;
 
@@ -124,7 +132,7 @@ pub fn abstract_function(frame: &ir::Frame) -> Symbol {
 pub fn claim_depth<T: Target>(symbol: &mut Symbol, depth: u32) {
     let Some(func) = &mut symbol.func else { return };
     func.stack_depths.set(symbol.data.len() as u32, depth as i32);
-    T::write_padding(&mut symbol.data, 1);
+    T::write_padding(&mut symbol.data, T::CODE_UNIT);
     symbol.size = symbol.data.len() as u64;
 }
 
@@ -145,4 +153,9 @@ pub fn args_stackmap(name: Name, sig: Type) -> Vec<Symbol> {
 /// What the linker calls a symbol.
 pub fn symbol_ref(sym: Sym) -> SymRef {
     SymRef { name: sym.name(), internal: sym.abi() == Abi::Internal }
+}
+
+/// Read-only data for an instruction to load.
+pub fn constant_data(bytes: Vec<u8>) -> Sym {
+    Sym::new(SymKind::Constant(Box::new(Blob { bytes, addresses: Vec::new() })))
 }

@@ -7,10 +7,11 @@ use goobj::{Func, RelocKind, Symbol};
 use ir::Bounds;
 
 use crate::Target;
+use crate::assembler::BOUNDS_KINDS;
 
-/// The runtime's `PCDATA` table that describes a failed bounds check, and how many kinds of check it knows.
+/// The runtime's `PCDATA` table that describes a failed bounds check.
 const BOUNDS_TABLE: usize = 4;
-const BOUNDS_KINDS: i32 = Bounds::Convert as i32 + 1;
+
 const BYTES_PER_ROW: usize = 16;
 
 pub(crate) fn listing<T: Target>(symbol: &Symbol) -> String {
@@ -79,6 +80,9 @@ fn reloc_name(kind: RelocKind) -> String {
         RelocKind::CallIndirect => "R_CALLIND".to_owned(),
         RelocKind::TlsLocalExec => "R_TLS_LE".to_owned(),
         RelocKind::TlsInitialExec => "R_TLS_IE".to_owned(),
+        RelocKind::BranchAndLink => "R_CALLARM64".to_owned(),
+        RelocKind::PageAndAdd => "R_ADDRARM64".to_owned(),
+        RelocKind::PageAndAccess(shift) => format!("R_ARM64_PCREL_LDST{}", 8 << shift),
         _ => format!("R_{kind:?}").to_uppercase(),
     }
 }

@@ -13,13 +13,28 @@ use types::Type;
 
 use crate::{Facts, Target};
 
+pub type Operands = SmallVec<[Operand; 6]>;
+
+/// Appends an operand, and gives its index.
+pub fn add_operand(operands: &mut Operands, operand: Operand) -> u8 {
+    operands.push(operand);
+    operands.len() as u8 - 1
+}
+
+/// The index of an operand that is read after the instruction has written its scratch registers.
+pub fn late_use(operands: &mut Operands, reg: VReg) -> u8 {
+    let operand = Operand::reg_use_at_end(reg);
+    let known = operands.iter().position(|&known| known == operand);
+    known.map_or_else(|| add_operand(operands, operand), |index| index as u8)
+}
+
 /// Memory in the frame, or in the function's own argument area.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Slot(u32);
 entity_impl!(Slot, "slot");
 
 /// Memory at a fixed distance from the stack pointer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Area {
     Slot(Slot),
     /// The argument area of the calls that this function makes.
@@ -76,7 +91,7 @@ pub enum Kind<T: Target> {
 
     // The rest end a block.
     Jump,
-    /// To the first successor if the condition holds.
+    /// To the first successor if the condition holds. It may test a register, which is its operand.
     Branch(T::Cond),
     /// For each value of the index, the number of a successor.
     Table(Box<[u32]>),
@@ -145,10 +160,6 @@ impl<T: Target> Mir<T> {
         &self.operands[inst.operands.start as usize..inst.operands.end as usize]
     }
 
-    pub fn vreg_count(&self) -> usize {
-        self.vregs.len()
-    }
-
     pub(crate) fn new_vreg(&mut self, ty: Ty) -> VReg {
         self.widest_float = std::cmp::max_by_key(ty, self.widest_float, |ty| ty.bytes());
         self.vregs.push(VRegData { ty, home: None, starts_at_home: false });
@@ -171,6 +182,12 @@ impl<T: Target> Inst<T> {
     pub fn remove(&mut self) {
         self.kind = Kind::Removed;
         self.operands = 0..0;
+    }
+
+    /// For an instruction that is not the target's own. The end of a block does not keep them.
+    pub fn keeps_flags(&self) -> bool {
+        use Kind::*;
+        matches!(self.kind, Removed | Rename | KeepAlive | Statement | SlotStart(_) | SlotUse(_))
     }
 
     pub(crate) fn is_call(&self) -> bool {

@@ -4,25 +4,19 @@
 //! register has been folded into its uses, or is dead, and gets no code. Constants and addresses in the frame are made
 //! anew for each use.
 
-use ir::{Block, Cfg, Dominators, Edge, ExitKind, Function, Loc, Loops, Op, SecondaryMap, Ty, Value};
+use std::cell::OnceCell;
+
+use ir::{Block, Cfg, Dominators, Edge, ExitKind, Function, Loc, Loop, Loops, Op, SecondaryMap, Ty, Value};
 use regalloc2::{Operand, VReg};
 use smallvec::SmallVec;
 
 use crate::mir::{Area, Contents, Kind, Mir, Slot, SlotData};
 use crate::order::{self, Source};
 use crate::usage::Usage;
-use crate::{Assignment, Target, prologue};
+use crate::{Assignment, Location, Passing, Target, prologue};
 
 /// The largest constant offset that is folded into an address in the frame.
 const MAX_OFFSET: i64 = 1 << 29;
-
-/// A place in memory.
-#[derive(Clone, Copy)]
-pub enum Location {
-    /// An address and an offset from it.
-    At(Value, i32),
-    Frame(Area, i32),
-}
 
 pub struct Selector<'a, T: Target> {
     pub target: &'a T,
@@ -33,6 +27,8 @@ pub struct Selector<'a, T: Target> {
     pub(crate) context: Option<VReg>,
     pub(crate) slots: SecondaryMap<Value, Option<Slot>>,
     loops: Loops,
+    /// The loops that make a call on a path that is not known to be rare.
+    calling_loops: OnceCell<SecondaryMap<Loop, bool>>,
     /// Where the frame is built, if not on entry.
     late_block: Option<Block>,
     usage: Usage,
@@ -50,7 +46,9 @@ pub(crate) fn select<T: Target>(target: &T, func: &Function, signature: &Assignm
     let cfg = Cfg::new(func);
     let dom = Dominators::new(&cfg);
     let loops = Loops::new(&cfg, &dom);
-    let late_block = prologue::late_block(func, &cfg, &dom, &loops);
+    // A function that starts again needs its arguments in their registers, and these leave them at once.
+    let spreads = signature.params.iter().any(|passing| matches!(passing, Passing::Spread { .. }));
+    let late_block = prologue::late_block(func, &cfg, &dom, &loops).filter(|_| !spreads);
     let (blocks, sources) = order::machine_blocks(func, &cfg, &loops);
     let size = func.values.len();
     let mut cx = Selector {
@@ -72,6 +70,7 @@ pub(crate) fn select<T: Target>(target: &T, func: &Function, signature: &Assignm
         context: None,
         slots: SecondaryMap::new(),
         loops,
+        calling_loops: OnceCell::new(),
         late_block,
         usage: Usage::new(func, &cfg),
         vregs: SecondaryMap::with_capacity(size),
@@ -119,7 +118,7 @@ impl<'a, T: Target> Selector<'a, T> {
     /// A register that holds the value here.
     pub fn reg(&mut self, mut value: Value) -> VReg {
         let func = self.func;
-        while T::is_free(self, value) {
+        while self.is_free(value) {
             value = func[value].args[0];
         }
         let ty = func[value].ty;
@@ -170,6 +169,20 @@ impl<'a, T: Target> Selector<'a, T> {
         self.usage.values[value].block.is_some_and(|block| within(block) == within(self.block))
     }
 
+    /// Whether the current instruction is in a loop that can keep values in registers from round to round.
+    pub fn is_in_leaf_loop(&self) -> bool {
+        let survey = || {
+            let (func, mut calling) = (self.func, SecondaryMap::new());
+            for (block, data) in func.blocks.iter().filter(|(_, data)| !data.cold) {
+                if data.insts.iter().any(|&inst| matches!(func[inst].op, Op::Call { .. })) {
+                    self.loops.enclosing(block).for_each(|outer| calling[outer] = true);
+                }
+            }
+            calling
+        };
+        self.loops.innermost(self.block).is_some_and(|inner| !self.calling_loops.get_or_init(survey)[inner])
+    }
+
     /// Whether an instruction that reads memory would give the same result here.
     pub fn is_current(&self, value: Value) -> bool {
         self.usage.values[value].place == self.epoch
@@ -185,6 +198,11 @@ impl<'a, T: Target> Selector<'a, T> {
         &self.func[self.block].insts[..self.index]
     }
 
+    /// The instructions just before and just after the current one.
+    pub fn neighbours(&self) -> impl Iterator<Item = Value> {
+        self.earlier().last().into_iter().chain(self.func[self.block].insts.get(self.index + 1)).copied()
+    }
+
     /// Says that the code for the current instruction also does the work of the last `count` earlier ones.
     pub fn absorb(&mut self, count: usize) {
         self.absorbed = count;
@@ -197,8 +215,11 @@ impl<'a, T: Target> Selector<'a, T> {
 
     /// The register for a result of the current instruction. It is a new one if the result is unused.
     pub fn result(&mut self, index: u32, ty: Ty) -> VReg {
-        let found = self.results().find(|result| result.0 == index);
-        found.and_then(|result| self.vregs[result.1]).unwrap_or_else(|| self.temp(ty))
+        self.needed_result(index).unwrap_or_else(|| self.temp(ty))
+    }
+
+    pub fn needed_result(&self, index: u32) -> Option<VReg> {
+        self.vregs[self.results().find(|result| result.0 == index)?.1]
     }
 
     /// The results of the current instruction, with their numbers.
@@ -328,8 +349,8 @@ impl<'a, T: Target> Selector<'a, T> {
             ExitKind::Unreachable | ExitKind::Table => self.push_kind(Kind::Trap, &[]),
             ExitKind::Jump => self.jump(index, &exit.edges[0]),
             ExitKind::Branch => {
-                let cond = T::condition(self, exit.args[0]);
-                self.push_kind(Kind::Branch(cond), &[]);
+                let (cond, tested) = T::condition(self, exit.args[0]);
+                self.push_kind(Kind::Branch(cond), tested.map(Operand::reg_use).as_slice());
             }
             ExitKind::Return => self.select_return(&exit.args),
             ExitKind::Recoverable => {

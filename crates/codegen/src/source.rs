@@ -9,7 +9,7 @@ use types::PTR_SIZE;
 
 use crate::assembler::{Code, Note};
 use crate::mir::Mir;
-use crate::{Assignment, Frame, Passing, Target, symbol_ref};
+use crate::{Assignment, Frame, Target, symbol_ref};
 
 /// Adds the descriptors that the description needs to the code's references.
 pub(crate) fn describe<T: Target>(
@@ -38,8 +38,9 @@ pub(crate) fn describe<T: Target>(
             ir::Role::Result => Role::Result,
             ir::Role::Captured | ir::Role::Local => Role::Local,
         };
-        // The return address and the saved frame pointer lie between the arguments and the other slots.
-        let offset = frame.offsets[slot] - if frame.offsets[slot] < 0 { 2 * PTR_SIZE as i32 } else { 0 };
+        // A return address and a saved frame pointer lie between the arguments and the other slots.
+        let offset =
+            T::RETURN_SLOT as i32 + frame.offsets[slot] - if frame.offsets[slot] < 0 { 2 * PTR_SIZE as i32 } else { 0 };
         let (name, line, indirect) = (named.name, named.lines.start, named.indirect);
         scopes.add(named, Variable { name, line, ty: symbol_ref(descriptor), role, offset, indirect });
     }
@@ -95,13 +96,13 @@ fn arrival<T: Target>(signature: &Assignment, index: usize) -> Arrival {
     let first: usize = signature.declared[..index].iter().map(value_count).sum();
     let (whole, start) = signature.declared[index];
     let (mut parts, mut end) = (Vec::new(), start);
-    for passing in &signature.params[first..][..value_count(&signature.declared[index])] {
-        let &Passing::Register { reg, ty, spill } = passing else { break };
+    let passings = &signature.params[first..][..value_count(&signature.declared[index])];
+    for (reg, ty, spill) in passings.iter().flat_map(|passing| passing.registers()) {
         parts.extend([(None, spill - end), (Some(T::dwarf_register(reg)), ty.bytes())]);
         end = spill + ty.bytes();
     }
     if parts.is_empty() {
-        return Arrival::Stack(start);
+        return Arrival::Stack(T::RETURN_SLOT + start);
     }
     parts.push((None, start + whole.size() as u32 - end));
     parts.retain(|part| part.1 > 0);

@@ -126,7 +126,7 @@ pub(crate) fn assembly_maps(signature: &Assignment) -> Vec<u8> {
         let (contents, offset) = match passing {
             Passing::Stack { ty, offset } => (Contents::Scalar(ty), offset),
             Passing::Memory { ty, offset } => (Contents::Variable(ty), offset),
-            Passing::Register { .. } => continue,
+            Passing::Register { .. } | Passing::Spread { .. } => continue,
         };
         contents.for_each_pointer(offset.into(), &mut |offset| mark(&mut map, offset));
     }

@@ -76,7 +76,12 @@ pub(crate) fn assemble<T: Target>(
     mut code: Code,
     dwarf: bool,
 ) -> Compiled {
-    let mut info = Func { args: frame.signature.size, locals: frame.depth(), ..declaration(&func.frames[0]) };
+    let mut info = Func {
+        args: frame.signature.size,
+        locals: frame.depth(),
+        pc_shift: T::CODE_UNIT.ilog2() as u8,
+        ..declaration(&func.frames[0])
+    };
     add_positions(&mut info, func, &code);
     if dwarf {
         info.source = source::describe(func, mir, frame, &info.lines, &mut code);

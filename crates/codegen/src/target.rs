@@ -1,7 +1,7 @@
 //! What a processor must supply: instruction selection, and encoding.
 
 use goobj::Reloc;
-use ir::{Sym, Ty, Value};
+use ir::{Op, Sym, Ty, Value};
 use regalloc2::{Allocation, PReg, PRegSet, VReg};
 use types::Type;
 
@@ -34,22 +34,32 @@ pub trait Target: Sync + Sized {
     type Stub;
     type Encoder: Default;
 
+    /// The size of an instruction is a multiple of this.
+    const CODE_UNIT: u32;
     const FUNCTION_ALIGN: u32;
     const LOOP_ALIGN: u32;
+    const STACK_ALIGN: u32;
+    /// The bytes at the bottom of a frame that keep the link register. Zero if calls push their return address.
+    const RETURN_SLOT: u32;
+    /// The most that an address may multiply its index by.
+    const MAX_SCALE: u8;
 
     fn registers(&self) -> &'static Registers;
 
     /// Selects instructions for anything but calls, slots, nil checks and conversions between pointers and integers.
     fn select(cx: &mut Selector<'_, Self>, value: Value) -> Result<(), String>;
-    /// Whether the register of the first operand already holds the result.
-    fn is_free(cx: &Selector<'_, Self>, value: Value) -> bool;
-    /// Prepares a branch on a boolean.
-    fn condition(cx: &mut Selector<'_, Self>, value: Value) -> Self::Cond;
+    /// How many low bits of its register an operation may set, if it is none of those on which all targets agree.
+    fn width(op: Op, ty: Ty) -> u32;
+    /// Whether an address may start from a symbol, and not from a register that holds its address.
+    fn can_be_base(&self, sym: Sym, is_indexed: bool) -> bool;
+    /// Prepares a branch on a boolean. Also gives the register that the branch tests, if it tests one.
+    fn condition(cx: &mut Selector<'_, Self>, value: Value) -> (Self::Cond, Option<VReg>);
     fn constant(cx: &mut Selector<'_, Self>, to: VReg, ty: Ty, bits: i64);
     fn symbol_address(cx: &mut Selector<'_, Self>, to: VReg, sym: Sym, offset: i32);
     fn frame_address(cx: &mut Selector<'_, Self>, to: VReg, area: Area, offset: i32);
     fn load(cx: &mut Selector<'_, Self>, to: VReg, ty: Ty, from: Location);
     fn store(cx: &mut Selector<'_, Self>, to: Location, value: Value);
+    fn store_register(cx: &mut Selector<'_, Self>, to: Location, from: VReg, ty: Ty);
     fn copy(cx: &mut Selector<'_, Self>, to: Location, from: Location, ty: Type);
     fn zero(cx: &mut Selector<'_, Self>, to: Location, ty: Type);
     /// Improves the selected instructions.
@@ -70,7 +80,7 @@ pub trait Target: Sync + Sized {
     fn emit_reload(asm: &mut Assembler<'_, Self>, to: PReg, ty: Ty, offset: i32);
     fn emit_spill(asm: &mut Assembler<'_, Self>, from: PReg, ty: Ty, offset: i32);
     fn emit_nil_check(asm: &mut Assembler<'_, Self>, address: PReg);
-    fn emit_branch(asm: &mut Assembler<'_, Self>, cond: Self::Cond, to: Label);
+    fn emit_branch(asm: &mut Assembler<'_, Self>, cond: Self::Cond, operands: &[Allocation], to: Label);
     /// The operands are the index and a scratch register.
     fn emit_table_jump(asm: &mut Assembler<'_, Self>, operands: &[Allocation], targets: Vec<Label>);
     /// The shortest instruction that stops the program.
@@ -78,7 +88,7 @@ pub trait Target: Sync + Sized {
     fn negate(cond: Self::Cond) -> Self::Cond;
 
     /// Whether the short form of a branch reaches this far from its own start.
-    fn is_near(distance: i64) -> bool;
+    fn is_near(cond: Option<Self::Cond>, distance: i64) -> bool;
     fn branch_size(cond: Option<Self::Cond>, near: bool) -> u32;
     fn write_branch(out: &mut Vec<u8>, cond: Option<Self::Cond>, near: bool, distance: i64);
     fn write_padding(out: &mut Vec<u8>, size: u32);
@@ -89,6 +99,6 @@ pub trait Target: Sync + Sized {
     fn disassemble(code: &[u8], relocs: &[Reloc]) -> Vec<(u32, String)>;
     /// The text of an instruction whose operands have these names.
     fn describe(inst: &Self::Inst, operands: &[String]) -> String;
-    fn describe_branch(cond: Self::Cond) -> String;
+    fn describe_branch(cond: Self::Cond, operands: &[String]) -> String;
     fn register_name(reg: PReg) -> String;
 }

@@ -124,7 +124,7 @@ impl<'a, T: Target> View<'a, T> {
             Kind::Call(CallTarget::Closure, _) => format!("CALL closure {list}"),
             Kind::Call(CallTarget::Register, _) => format!("CALL {list}"),
             Kind::Jump => "JMP".to_owned(),
-            &Kind::Branch(cond) => T::describe_branch(cond),
+            &Kind::Branch(cond) => T::describe_branch(cond, operands),
             Kind::Table(_) => format!("Table {list}"),
             Kind::Recoverable => "Recoverable".to_owned(),
             Kind::Return => format!("RET {list}"),

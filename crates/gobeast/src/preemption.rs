@@ -7,28 +7,52 @@ use std::process::Command;
 use crate::failure::Failure;
 use crate::files;
 
-pub(crate) const FILE: &str = "preempt_amd64.s";
+/// The runtime's file of preemption for one processor.
+pub(crate) struct Preemption {
+    arch: &'static str,
+    /// The go command wants one object for each source file, so this shares that of the preemption.
+    barrier: &'static str,
+    /// The runtime saves only half of each vector register unless it is told otherwise.
+    has_upper_halves: bool,
+}
 
-/// The go command wants one object for each source file, so this shares that of [`FILE`].
-const BARRIER: &str = include_str!("compile/fast_paths/barrier_amd64.s");
+const ALL: [Preemption; 2] = [
+    Preemption { arch: "amd64", barrier: include_str!("compile/fast_paths/barrier_amd64.s"), has_upper_halves: true },
+    Preemption { arch: "arm64", barrier: include_str!("compile/fast_paths/barrier_arm64.s"), has_upper_halves: false },
+];
 
 /// Without this macro the runtime saves only the lower half of each vector register, and would corrupt a vector loop.
 const SAVE_WHOLE_VECTORS: &str = "GOEXPERIMENT_simd";
 /// The runtime saves register `n` at `n` times this many bytes from AX.
 const STRIDE: usize = 64;
 
-/// Gives the assembler's exit code.
-pub(crate) fn assemble(assembler: &OsStr, flags: &[OsString], source: &Path) -> Result<i32, Failure> {
-    let source = std::path::absolute(source).map_err(|error| Failure::io("find", source.display(), error))?;
-    let (name, scratch) = (source.to_string_lossy(), files::scratch()?);
-    let (text, copy) = (clear_upper_halves(&files::read_text(&name)?), scratch.path().join(FILE));
-    let quoted = name.replace('\\', "\\\\").replace('"', "\\\"");
-    let added = format!("#line 1 \"{}barrier_amd64.s\"\n{BARRIER}", archive::FAST_PATHS);
-    files::write(&copy, format!("#line 1 \"{quoted}\"\n{text}{added}").as_bytes())?;
-    let mut command = Command::new(assembler);
-    command.args(["-D", SAVE_WHOLE_VECTORS, "-I"]).args(source.parent()).args(flags).arg(copy);
-    let status = command.status().map_err(|error| Failure::io("run", assembler.display(), error))?;
-    Ok(status.code().unwrap_or(2))
+impl Preemption {
+    /// The one that this source file of the runtime is, if any.
+    pub(crate) fn of(source: &Path) -> Option<Self> {
+        ALL.into_iter().find(|each| source.ends_with(each.file()))
+    }
+
+    fn file(&self) -> String {
+        format!("preempt_{}.s", self.arch)
+    }
+
+    /// Gives the assembler's exit code.
+    pub(crate) fn assemble(&self, assembler: &OsStr, flags: &[OsString], source: &Path) -> Result<i32, Failure> {
+        let source = std::path::absolute(source).map_err(|error| Failure::io("find", source.display(), error))?;
+        let (name, scratch) = (source.to_string_lossy(), files::scratch()?);
+        let (mut text, copy) = (files::read_text(&name)?, scratch.path().join(self.file()));
+        let mut command = Command::new(assembler);
+        if self.has_upper_halves {
+            text = clear_upper_halves(&text);
+            command.args(["-D", SAVE_WHOLE_VECTORS]);
+        }
+        let quoted = name.replace('\\', "\\\\").replace('"', "\\\"");
+        let added = format!("#line 1 \"{}barrier_{}.s\"\n{}", archive::FAST_PATHS, self.arch, self.barrier);
+        files::write(&copy, format!("#line 1 \"{quoted}\"\n{text}{added}").as_bytes())?;
+        command.arg("-I").args(source.parent()).args(flags).arg(copy);
+        let status = command.status().map_err(|error| Failure::io("run", assembler.display(), error))?;
+        Ok(status.code().unwrap_or(2))
+    }
 }
 
 /// Once whole registers have been written, every SSE instruction waits for its destination's old value, until a

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::failure::Failure;
-use crate::{compile, link, preemption, preprofile, run_on_large_stack, support, wrapper};
+use crate::preemption::Preemption;
+use crate::{compile, link, preprofile, run_on_large_stack, support, wrapper};
 
 /// The go command names its tools by their paths, but for the C compiler, whose version it asks with `-###`.
 pub(crate) fn is_tool(word: &OsStr, args: &[OsString]) -> bool {
@@ -21,11 +22,11 @@ pub(crate) fn run(tool: &OsStr, args: &[OsString]) -> Result<(), Failure> {
 
         Some("asm")
             if let [flags @ .., source] = args
-                && Path::new(source).ends_with(preemption::FILE)
+                && let Some(preemption) = Preemption::of(source.as_ref())
                 && flags.windows(2).any(|flag| flag == ["-p", "runtime"])
                 && !flags.contains(&"-gensymabis".into()) =>
         {
-            std::process::exit(preemption::assemble(tool, flags, source.as_ref())?)
+            std::process::exit(preemption.assemble(tool, flags, source.as_ref())?)
         }
         Some("preprofile") if let [_, output, _, input] = &text(args)?[..] => {
             std::process::exit(preprofile::run(tool, output, input)?)

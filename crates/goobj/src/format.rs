@@ -95,6 +95,9 @@ impl RelocKind {
             Self::TlsInitialExec => 16,
             Self::Keep => 27,
             Self::InitOrder => 102,
+            Self::BranchAndLink => 9,
+            Self::PageAndAdd => 3,
+            Self::PageAndAccess(shift) => 37 + u16::from(shift),
         }
     }
 }

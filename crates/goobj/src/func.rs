@@ -13,6 +13,8 @@ pub struct Func {
     pub locals: u32,
     /// The runtime's `FuncID`.
     pub id: u8,
+    /// The runtime's tables count code in units of `1 << pc_shift` bytes.
+    pub pc_shift: u8,
     /// Of the declaration.
     pub file: Name,
     pub line: u32,
@@ -82,7 +84,7 @@ impl<T: Copy + PartialEq> PcTable<T> {
     }
 
     /// The runtime's form, for `size` bytes of code. It is empty if every value is -1, the runtime's default.
-    pub(crate) fn encode(&self, size: u32, mut number: impl FnMut(T) -> i32) -> Vec<u8> {
+    pub(crate) fn encode(&self, size: u32, pc_shift: u8, mut number: impl FnMut(T) -> i32) -> Vec<u8> {
         let mut out = Vec::with_capacity(self.runs.len() * 3 + 1);
         let runs = &self.runs[..self.runs.partition_point(|run| run.0 < size)];
         let mut previous = -1i32;
@@ -93,7 +95,7 @@ impl<T: Copy + PartialEq> PcTable<T> {
             }
             let delta = value.wrapping_sub(std::mem::replace(&mut previous, value));
             push_varint(&mut out, ((delta << 1) ^ (delta >> 31)) as u32);
-            push_varint(&mut out, runs.get(index + 1).map_or(size, |next| next.0) - start);
+            push_varint(&mut out, (runs.get(index + 1).map_or(size, |next| next.0) - start) >> pc_shift);
         }
         if !out.is_empty() {
             out.push(0);

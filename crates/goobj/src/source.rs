@@ -33,7 +33,7 @@ pub struct Variable {
     /// The descriptor of its type.
     pub ty: SymRef,
     pub role: Role,
-    /// Of its slot, from the start of the argument area.
+    /// Of its slot, from the stack pointer before the call.
     pub offset: i32,
     /// The slot holds its address.
     pub indirect: bool,
@@ -49,7 +49,7 @@ pub enum Role {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Arrival {
-    /// At this offset in the argument area.
+    /// At this offset from the stack pointer before the call.
     Stack(u32),
     /// The DWARF number of the register of each part, or None for padding, and the part's size.
     Registers(Vec<(Option<u8>, u32)>),

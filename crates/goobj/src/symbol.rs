@@ -93,6 +93,12 @@ pub enum RelocKind {
     Keep,
     /// Orders one package's initialization after another's.
     InitOrder,
+    /// arm64: a `BL`.
+    BranchAndLink,
+    /// arm64: an `ADRP` and an `ADD`.
+    PageAndAdd,
+    /// arm64: an `ADRP` and a load or store of `1 << n` bytes, up to 8. The target must be aligned for it.
+    PageAndAccess(u8),
 }
 
 impl Symbol {

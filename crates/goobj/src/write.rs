@@ -164,9 +164,9 @@ impl<'a> Writer<'a> {
         if self.dwarf {
             self.describe_function(id, func, size, index);
         }
-        let plain = |table: &PcTable<i32>| table.encode(size, |value| value);
+        let plain = |table: &PcTable<i32>| table.encode(size, func.pc_shift, |value| value);
         self.table(Aux::StackDepths, plain(&func.stack_depths));
-        let files = func.files.encode(size, |file| self.file(file) as i32);
+        let files = func.files.encode(size, func.pc_shift, |file| self.file(file) as i32);
         self.table(Aux::Files, files);
         self.table(Aux::Lines, plain(&func.lines));
         if !func.inline_tree.is_empty() {

@@ -5,9 +5,16 @@ use types::{Basic, Kind, Type};
 
 use crate::Ty;
 
-/// The register counts of the roomiest calling convention: whatever may travel in registers must be scalars.
-const MAX_INTEGERS: usize = 9;
-const MAX_FLOATS: usize = 15;
+/// The integers and floats that every calling convention has registers for. A value with more stays in memory, even
+/// where a roomier convention passes it in registers, so that the passes treat it alike on every target.
+const FEWEST_REGISTERS: [usize; 2] = [9, 15];
+
+#[derive(Clone, Copy)]
+enum Limit {
+    /// The rules of a calling convention with this many integer and float registers.
+    Registers([usize; 2]),
+    Scalars(usize),
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scalar {
@@ -19,14 +26,20 @@ pub struct Scalar {
 pub enum Shape {
     /// One value for each register that Go's calling convention would use, in the same order. None for an empty type.
     Scalars(SmallVec<[Scalar; 4]>),
-    /// One `Ptr`, to the value. Never passed in registers.
+    /// One `Ptr`, to the value.
     Memory,
 }
 
 impl Shape {
     pub fn of(ty: Type) -> Self {
-        let mut scalars = SmallVec::new();
-        if ty.size() == 0 || flatten(ty, 0, &mut scalars, None) { Self::Scalars(scalars) } else { Self::Memory }
+        Self::in_registers(ty, FEWEST_REGISTERS).map_or(Self::Memory, Self::Scalars)
+    }
+
+    /// The scalars of a value that a calling convention can pass in so many integer and float registers.
+    #[inline]
+    pub fn in_registers(ty: Type, counts: [usize; 2]) -> Option<SmallVec<[Scalar; 4]>> {
+        let mut out = SmallVec::new();
+        (ty.size() == 0 || flatten(ty, 0, &mut out, Limit::Registers(counts))).then_some(out)
     }
 
     /// The types of the SSA values that stand for values of these Go types, as arguments or results.
@@ -53,7 +66,7 @@ impl Shape {
     /// Every scalar of a value in memory, array elements included; none if there are more than `limit`.
     pub fn leaves(ty: Type, limit: usize) -> Option<SmallVec<[Scalar; 4]>> {
         let mut out = SmallVec::new();
-        flatten(ty, 0, &mut out, Some(limit)).then_some(out)
+        flatten(ty, 0, &mut out, Limit::Scalars(limit)).then_some(out)
     }
 
     pub fn value_count(&self) -> usize {
@@ -64,8 +77,7 @@ impl Shape {
     }
 }
 
-/// Without a `limit`, the rules of the calling convention apply.
-fn flatten(ty: Type, offset: u32, out: &mut SmallVec<[Scalar; 4]>, limit: Option<usize>) -> bool {
+fn flatten(ty: Type, offset: u32, out: &mut SmallVec<[Scalar; 4]>, limit: Limit) -> bool {
     let pointer = if ty.has_pointers() { Ty::Ptr } else { Ty::I64 };
     let parts: &[Ty] = match ty.under() {
         Kind::Basic(Basic::String) => &[Ty::Ptr, Ty::I64],
@@ -77,7 +89,8 @@ fn flatten(ty: Type, offset: u32, out: &mut SmallVec<[Scalar; 4]>, limit: Option
         Kind::Slice(_) => &[pointer, Ty::I64, Ty::I64],
         Kind::Interface(_) => &[Ty::I64, Ty::Ptr],
         &Kind::Array(elem, len) => {
-            return len <= limit.unwrap_or(1) as u64
+            let longest = if let Limit::Scalars(most) = limit { most as u64 } else { 1 };
+            return len <= longest
                 && (0..len).all(|index| flatten(elem, offset + (index * elem.size()) as u32, out, limit));
         }
         Kind::Struct(fields) => {
@@ -87,9 +100,9 @@ fn flatten(ty: Type, offset: u32, out: &mut SmallVec<[Scalar; 4]>, limit: Option
         _ => &[pointer],
     };
     out.extend(parts.iter().zip(0..).map(|(&ty, index)| Scalar { offset: offset + index * ty.bytes(), ty }));
-    if let Some(limit) = limit {
-        return out.len() <= limit;
+    let floats = || out.iter().filter(|scalar| scalar.ty.is_float()).count();
+    match limit {
+        Limit::Scalars(most) => out.len() <= most,
+        Limit::Registers([integers, most_floats]) => floats() <= most_floats && out.len() - floats() <= integers,
     }
-    let floats = out.iter().filter(|scalar| scalar.ty.is_float()).count();
-    floats <= MAX_FLOATS && out.len() - floats <= MAX_INTEGERS
 }

@@ -16,12 +16,14 @@ func byConstant(x int, y uint32) (int, uint32) { return x / 7, y % 10 }
 //go:noinline
 func byVariable(x, y int) int { return x / y }
 
-// has: rol
+// amd64 has: rol
+// arm64 has: EXTR
 //
 //go:noinline
 func rotate(x uint32) uint32 { return x<<5 | x>>27 }
 
-// lacks: rol
+// amd64 lacks: rol
+// arm64 lacks: EXTR
 //
 //go:noinline
 func almostRotate(x int32) int32 { return x<<5 | x>>27 }
@@ -38,18 +40,22 @@ func repeated(x, y int) int { return x*y - y*x }
 //go:noinline
 func repeatedFloat(x float64) float64 { return x - x }
 
-// has: bswap
-// lacks: shl
+// amd64 has: bswap
+// amd64 lacks: shl
+// arm64 has: REVW
+// arm64 lacks: <<
 //
 //go:noinline
 func bigEndian(b []byte) uint32 { return binary.BigEndian.Uint32(b) }
 
-// lacks: bswap
+// amd64 lacks: bswap
+// arm64 lacks: REVW
 //
 //go:noinline
 func withGap(b *[4]byte) uint32 { return uint32(b[0])<<16 | uint32(b[1])<<8 | uint32(b[3]) }
 
-// lacks: shr
+// amd64 lacks: shr
+// arm64 lacks: LSR
 //
 //go:noinline
 func putLittle(b []byte, x uint64) { binary.LittleEndian.PutUint64(b, x) }
@@ -62,7 +68,8 @@ func putChecked(b []byte, x uint16) {
 	b[1] = byte(x >> 8)
 }
 
-// has: cmov
+// amd64 has: cmov
+// arm64 has: CSEL
 //
 //go:noinline
 func clamp(x int) int {
@@ -72,7 +79,8 @@ func clamp(x int) int {
 	return x
 }
 
-// lacks: cmov
+// amd64 lacks: cmov
+// arm64 lacks: CSEL
 //
 //go:noinline
 func valueOr(p *int) int {

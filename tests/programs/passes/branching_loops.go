@@ -1,6 +1,7 @@
 package main
 
-// has: VPMOVMSKB
+// amd64 has: VPMOVMSKB
+// arm64 has: VSHRN
 //
 //go:noinline
 func firstDigit(s string) int {
@@ -12,7 +13,8 @@ func firstDigit(s string) int {
 	return -1
 }
 
-// has: VPMOVMSKB
+// amd64 has: VPMOVMSKB
+// arm64 has: VSHRN
 //
 //go:noinline
 func commonPrefix(a, b []uint32) (n int) {
@@ -24,7 +26,8 @@ func commonPrefix(a, b []uint32) (n int) {
 
 // Nothing may be written beyond the element that ends it.
 //
-// lacks: VMOVDQU
+// amd64 lacks: VMOVDQU
+// arm64 lacks: FMOVQ
 //
 //go:noinline
 func copyToZero(to, from []byte) {
@@ -36,7 +39,7 @@ func copyToZero(to, from []byte) {
 	}
 }
 
-// has: VPMASKMOVD
+// amd64 has: VPMASKMOVD
 //
 //go:noinline
 func markAbove(marks, s []int32, limit int32) {
@@ -49,7 +52,8 @@ func markAbove(marks, s []int32, limit int32) {
 
 // No instruction stores only some of a vector's bytes, and the others may belong to another goroutine.
 //
-// lacks: VMOVDQU
+// amd64 lacks: VMOVDQU
+// arm64 lacks: FMOVQ
 //
 //go:noinline
 func markBytes(marks, s []byte) {
@@ -62,8 +66,10 @@ func markBytes(marks, s []byte) {
 
 // Each half is a plain loop once the choice is outside.
 //
-// has: VPADDB
-// has: VPXOR
+// amd64 has: VPADDB
+// arm64 has: VADD
+// amd64 has: VPXOR
+// arm64 has: VEOR
 //
 //go:noinline
 func addOrFlip(sums, flips []byte, adds bool) {
@@ -79,7 +85,8 @@ func addOrFlip(sums, flips []byte, adds bool) {
 
 // The loop changes its own condition.
 //
-// lacks: VPADDB
+// amd64 lacks: VPADDB
+// arm64 lacks: VADD
 //
 //go:noinline
 func addWhileSet(s []byte, flag *byte) {

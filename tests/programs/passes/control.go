@@ -125,7 +125,8 @@ type far struct {
 	last int
 }
 
-// lacks: TESTB	AL, (
+// amd64 lacks: TESTB	AL, (
+// arm64 lacks: ), ZR
 //
 //go:noinline
 func checkedOnBothPaths(p, q *far, first bool) int {
@@ -139,7 +140,8 @@ func checkedOnBothPaths(p, q *far, first bool) int {
 	return r.last
 }
 
-// has: TESTB	AL, (
+// amd64 has: TESTB	AL, (
+// arm64 has: ), ZR
 //
 //go:noinline
 func checkedOnOnePath(p, q *far, first bool) *int {
@@ -168,7 +170,8 @@ var _ = check(func() {
 	panics("checkedEarlier", func() { checkedEarlier([]*far{nil, nil}) })
 })
 
-// lacks: IMUL
+// amd64 lacks: IMUL
+// arm64 lacks: MUL
 //
 //go:noinline
 func neverChanges(n int) int {
@@ -181,7 +184,8 @@ func neverChanges(n int) int {
 	return factor * n
 }
 
-// has: IMUL
+// amd64 has: IMUL
+// arm64 has: MUL
 //
 //go:noinline
 func changesLate(n int) int {
@@ -313,12 +317,14 @@ func deferOverPromotion(e embedsNothing) int {
 	return e.legs()
 }
 
-// lacks: CMOV
+// amd64 lacks: CMOV
+// arm64 lacks: CSINC
 //
 //go:noinline
 func eitherHolds(known bool, x, y int) bool { return known || x < y }
 
-// has: CMOV
+// amd64 has: CMOV
+// arm64 has: CSINC
 //
 //go:noinline
 func oneOrOther(known bool, other uint8) uint8 {

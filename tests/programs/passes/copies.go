@@ -11,7 +11,8 @@ func setOf(s string) (set byteSet) {
 	return
 }
 
-// lacks: X0
+// amd64 lacks: X0
+// arm64 lacks: FLDPQ
 //
 //go:noinline
 func isAmong(s string, c byte) bool {
@@ -21,7 +22,8 @@ func isAmong(s string, c byte) bool {
 
 // The original is read after the copy has changed.
 //
-// has: X0
+// amd64 has: X0
+// arm64 has: FLDPQ
 //
 //go:noinline
 func wasAmong(s string, c, d byte) (before, after bool) {
@@ -33,7 +35,8 @@ func wasAmong(s string, c, d byte) (before, after bool) {
 
 // A wide load would wait for the narrow store before it.
 //
-// lacks: MOVUPS
+// amd64 lacks: MOVUPS
+// arm64 lacks: FLDPQ
 //
 //go:noinline
 func changeThenCopy(to *[4]int, from [4]int, i int) {
@@ -41,7 +44,7 @@ func changeThenCopy(to *[4]int, from [4]int, i int) {
 	*to = from
 }
 
-// has: MOVUPS
+// amd64 has: MOVUPS
 //
 //go:noinline
 func copyUnchanged(to *[4]int, from [4]int) { *to = from }
@@ -53,7 +56,7 @@ var _ = check(func() {
 	equal("changeThenCopy", to, [4]int{1, 2, 9, 4})
 })
 
-// lacks: CMOV
+// amd64 lacks: CMOV
 //
 //go:noinline
 func sumOfBitNumbers(x uint64) (sum int) {
@@ -63,7 +66,7 @@ func sumOfBitNumbers(x uint64) (sum int) {
 	return sum
 }
 
-// has: CMOV
+// amd64 has: CMOV
 //
 //go:noinline
 func lowestBit(x uint64) int { return bits.TrailingZeros64(x) }

@@ -2,7 +2,8 @@ package main
 
 type quad struct{ x, y, z, w float32 }
 
-// has: ADDPS
+// amd64 has: ADDPS
+// arm64 has: VFADD
 //
 //go:noinline
 func addQuad(p, q *quad) {
@@ -12,7 +13,8 @@ func addQuad(p, q *quad) {
 	p.w += q.w
 }
 
-// has: PXOR
+// amd64 has: PXOR
+// arm64 has: VEOR
 //
 //go:noinline
 func xorBlock(to, from *[8]uint32) {
@@ -23,7 +25,8 @@ func xorBlock(to, from *[8]uint32) {
 
 // Each element needs the one before.
 //
-// lacks: PADD
+// amd64 lacks: PADD
+// arm64 lacks: VADD
 //
 //go:noinline
 func runningSums(a *[5]int32) {
@@ -35,7 +38,8 @@ func runningSums(a *[5]int32) {
 
 // A panic must find the earlier stores done.
 //
-// lacks: PADD
+// amd64 lacks: PADD
+// arm64 lacks: VADD
 //
 //go:noinline
 func addChecked(to *[4]int32, from []int32) {
@@ -45,8 +49,9 @@ func addChecked(to *[4]int32, from []int32) {
 	to[3] += from[3]
 }
 
-// has: VPADDW
-// has: MOVOU
+// amd64 has: VPADDW
+// arm64 has: VADD
+// amd64 has: MOVOU
 //
 //go:noinline
 func addOnAnyProcessor(to, from []uint16) {
@@ -57,8 +62,9 @@ func addOnAnyProcessor(to, from []uint16) {
 
 // In SSE2, each comparison would wait too long for the one before.
 //
-// has: VPMINSD
-// lacks: MOVOU
+// amd64 has: VPMINSD
+// arm64 has: VSMIN
+// amd64 lacks: MOVOU
 //
 //go:noinline
 func leastOnAnyProcessor(s []int32) (least int32) {
@@ -70,8 +76,9 @@ func leastOnAnyProcessor(s []int32) (least int32) {
 
 // Without AVX2, lanes cannot be shifted each by its own count.
 //
-// has: VPSLLVD
-// lacks: MOVOU
+// amd64 has: VPSLLVD
+// arm64 has: VUSHL
+// amd64 lacks: MOVOU
 //
 //go:noinline
 func shiftEach(to, by []uint32) {

@@ -4,7 +4,8 @@ import "math"
 
 // The call leaves the loop, which can then be vectorized.
 //
-// has: VMULPD
+// amd64 has: VMULPD
+// arm64 has: VFMUL
 //
 //go:noinline
 func turn(s []float64, angle float64) {
@@ -49,8 +50,10 @@ func countSteps(s []int, by int) {
 	}
 }
 
-// has: ADDQ
-// lacks: IMULQ
+// amd64 has: ADDQ
+// arm64 has: ADD
+// amd64 lacks: IMULQ
+// arm64 lacks: MUL
 //
 //go:noinline
 func column(s []float64, rows, stride int) (sum float64) {
@@ -62,7 +65,8 @@ func column(s []float64, rows, stride int) (sum float64) {
 
 // The counter wraps, so its product is no running sum.
 //
-// has: IMULQ
+// amd64 has: IMULQ
+// arm64 has: MUL
 //
 //go:noinline
 func wrappingColumn(s []float64, first uint8, rows, stride int) (sum float64) {
@@ -97,7 +101,8 @@ var grown []int32
 
 // Growing a slice is rare, but not where it always happens.
 //
-// has: VPADDD
+// amd64 has: VPADDD
+// arm64 has: VADD
 //
 //go:noinline
 func sumAfterGrowing(s []int32) (sum int32) {

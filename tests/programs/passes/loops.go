@@ -6,8 +6,10 @@ import (
 )
 
 // lacks: JMP
-// lacks: JLT
-// lacks: JGE
+// amd64 lacks: JLT
+// arm64 lacks: BLT
+// amd64 lacks: JGE
+// arm64 lacks: BGE
 //
 //go:noinline
 func fourTerms(a *[4]int) (sum int) {
@@ -17,7 +19,8 @@ func fourTerms(a *[4]int) (sum int) {
 	return sum
 }
 
-// has: VPADDD
+// amd64 has: VPADDD
+// arm64 has: VADD
 //
 //go:noinline
 func sumInts(s []int32) (sum int32) {
@@ -29,7 +32,8 @@ func sumInts(s []int32) (sum int32) {
 
 // The order of the terms decides how the sum is rounded.
 //
-// lacks: VADDPD
+// amd64 lacks: VADDPD
+// arm64 lacks: VFADD
 //
 //go:noinline
 func sumFloats(s []float64) (sum float64) {
@@ -39,7 +43,8 @@ func sumFloats(s []float64) (sum float64) {
 	return sum
 }
 
-// has: VMULPD
+// amd64 has: VMULPD
+// arm64 has: VFMUL
 //
 //go:noinline
 func scale(to, from []float64, by float64) {

@@ -1,6 +1,7 @@
 // Each optimization has a function here where it must fire and one where it
 // must hold back. A "has:" or "lacks:" line before a function is looked for in
-// that function's assembly; running the program checks the results.
+// that function's assembly, for each processor or for the one that it names.
+// Running the program checks the results.
 package main
 
 import (

@@ -23,7 +23,8 @@ func storeInArray(r *ring, i int) int {
 	return r.slots[3] * r.slots[3]
 }
 
-// has: JEQ
+// amd64 has: JEQ
+// arm64 has: BEQ
 //
 //go:noinline
 func copyOntoItself(to, from []byte) int { return copy(to, from) }
@@ -75,7 +76,8 @@ func seenByPanic(p *node, s []int, x int) {
 	p.value = s[x]
 }
 
-// lacks: (SP)
+// amd64 lacks: (SP)
+// arm64 lacks: (RSP)
 //
 //go:noinline
 func scalarized(x, y int) int {
@@ -83,7 +85,8 @@ func scalarized(x, y int) int {
 	return pair[0] - pair[1]
 }
 
-// has: (SP)
+// amd64 has: (SP)
+// arm64 has: (RSP)
 //
 //go:noinline
 func indexed(x, y, i int) int {
@@ -91,17 +94,17 @@ func indexed(x, y, i int) int {
 	return pair[i&1]
 }
 
-// has: gcWriteBarrier
+// has: runtime.writeBarrier
 //
 //go:noinline
 func link(p, q *node) { p.next = q }
 
-// lacks: gcWriteBarrier
+// lacks: runtime.writeBarrier
 //
 //go:noinline
 func shorten(p *[]int) { *p = (*p)[:0] }
 
-// lacks: gcWriteBarrier
+// lacks: runtime.writeBarrier
 //
 //go:noinline
 func linkInFrame(q *node) int {

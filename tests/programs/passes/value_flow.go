@@ -28,8 +28,10 @@ func newTally() io.Writer { return new(tally) }
 
 // Both targets are inlined.
 //
-// has: $77771
-// has: $424242
+// amd64 has: $77771
+// amd64 has: $424242
+// arm64 has: $12235
+// arm64 has: $31026
 //
 //go:noinline
 func printReport(r *report, text []byte) int {
@@ -39,7 +41,8 @@ func printReport(r *report, text []byte) int {
 
 // What comes out of an empty interface can be anything.
 //
-// lacks: $77771
+// amd64 lacks: $77771
+// arm64 lacks: $12235
 //
 //go:noinline
 func forwardText(r *relay, text []byte) { r.out.Write(text) }

@@ -19,8 +19,9 @@ type (
 func (bird) legs() int      { return 2 }
 func (i *insect) legs() int { return 6 - i.lost }
 
-// lacks: CALL	DX
-// lacks: CALL	(DX)
+// amd64 lacks: CALL	DX
+// arm64 lacks: CALL	(R
+// amd64 lacks: CALL	(DX)
 //
 //go:noinline
 func countLegs(animals []animal) (sum int) {
@@ -136,7 +137,8 @@ type (
 	untagged = struct{ N int }
 )
 
-// has: CALL	(DX)
+// amd64 has: CALL	(DX)
+// arm64 has: CALL	(R
 //
 //go:noinline
 func callUntagged(all ...func(untagged) int) int { return 10*all[0](untagged{}) + all[1](untagged{}) }

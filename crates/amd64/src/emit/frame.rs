@@ -1,7 +1,7 @@
 //! The stack check, the prologue and epilogue, and calls.
 
-use codegen::mir::{Area, CallTarget};
-use codegen::{Label, Passing, StackCheck};
+use codegen::mir::CallTarget;
+use codegen::{Label, StackCheck};
 use goobj::{RelocKind, SymRef};
 use iced_x86::{Mnemonic, Register};
 use ir::Sym;
@@ -11,11 +11,6 @@ use super::Place::{Imm, Reg};
 use super::{Address, Emitter, GOROUTINE, Place, Stub, ZERO, register};
 use crate::inst::{Cc, Size};
 
-/// The offsets in a goroutine of the limits for Go code and for code on the system stack.
-const STACK_GUARD: i32 = 16;
-const SYSTEM_STACK_GUARD: i32 = 24;
-/// The stack pointer is always above this, so subtracting less cannot wrap.
-const BIG_FRAME: u32 = 4096;
 /// Holds no argument.
 const SCRATCH: Register = Register::R12;
 
@@ -59,14 +54,14 @@ impl Emitter<'_, '_> {
         let grow = self.stub(Stub::GrowStack { entry: restart });
         self.bind(entry);
         self.set_unpreemptible(true);
-        if self.frame.depth() > BIG_FRAME {
+        if self.frame.is_huge() {
             self.encode(Mnemonic::Mov, &[Reg(SCRATCH), Reg(Register::RSP)]);
             self.encode(Mnemonic::Sub, &[Reg(SCRATCH), Imm(excess.into())]);
             self.branch_if(Cc::Below, grow);
         } else if excess > 0 {
             self.encode(Mnemonic::Lea, &[Reg(SCRATCH), super::on_stack(-(excess as i32), Size::Q)]);
         }
-        let guard = if self.frame.check == StackCheck::System { SYSTEM_STACK_GUARD } else { STACK_GUARD };
+        let guard = self.frame.check.guard();
         let lowest = if excess > 0 { SCRATCH } else { Register::RSP };
         self.encode(Mnemonic::Cmp, &[Reg(lowest), Place::Mem(Address::at(GOROUTINE, guard), Size::Q)]);
         self.branch_if(Cc::BelowEq, grow);
@@ -74,7 +69,8 @@ impl Emitter<'_, '_> {
     }
 
     fn call_hook(&mut self, hook: Sym) {
-        self.with_arguments_saved(|this| {
+        self.with_arguments_saved(|asm| {
+            let mut this = Emitter(asm);
             this.encode(Mnemonic::Push, &[Reg(CONTEXT)]);
             this.grow_stack(8);
             this.call(CallTarget::Symbol(hook), &[]);
@@ -85,29 +81,9 @@ impl Emitter<'_, '_> {
 
     pub(super) fn more_stack(&mut self, entry: Label) {
         self.set_depth(0);
-        self.with_arguments_saved(|this| {
-            this.call_symbol(SymRef::data(match this.frame.check {
-                StackCheck::System => "runtime.morestackc",
-                StackCheck::Closure => "runtime.morestack",
-                _ => "runtime.morestack_noctxt",
-            }));
-        });
+        let remedy = self.frame.check.remedy();
+        self.with_arguments_saved(|asm| Emitter(asm).call_symbol(remedy));
         self.branch(None, entry);
-    }
-
-    /// Makes a call before the frame exists.
-    fn with_arguments_saved(&mut self, call: impl FnOnce(&mut Self)) {
-        self.set_unpreemptible(true);
-        self.use_entry_map();
-        let (frame, area) = (self.frame, self.offset_of(Area::Incoming));
-        let arguments = frame.signature.params.iter().filter_map(|&passing| match passing {
-            Passing::Register { reg, ty, spill } => Some((reg, ty, area + spill as i32)),
-            _ => None,
-        });
-        arguments.clone().for_each(|(reg, ty, offset)| self.spill(reg, ty, offset));
-        call(self);
-        self.set_unpreemptible(false);
-        arguments.for_each(|(reg, ty, offset)| self.reload(reg, ty, offset));
     }
 
     pub(super) fn push_frame_pointer(&mut self) {

@@ -8,7 +8,7 @@ mod stub;
 
 use std::ops::{Deref, DerefMut};
 
-use codegen::{Assembler, Label};
+use codegen::{Assembler, Base, Label, Mem};
 use iced_x86::{Mnemonic, Register};
 use ir::Ty;
 use regalloc2::{Allocation, PReg, PRegSet};
@@ -19,7 +19,7 @@ use self::encode::Place::{Imm, Reg};
 use self::encode::{Address, Place, sized};
 pub(crate) use self::stub::Stub;
 use crate::Amd64;
-use crate::inst::{Arg, Base, Cc, Inst, Mem, Plain, Size};
+use crate::inst::{Arg, Cc, Inst, Plain, Size};
 use crate::registers::{AX, DX};
 
 const GOROUTINE: Register = Register::R14;

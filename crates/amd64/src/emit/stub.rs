@@ -1,6 +1,7 @@
 //! The rare paths that are placed after a function's blocks, and the tests that lead to them.
 
-use codegen::Label;
+use codegen::barrier::{self, Overwrite, Shaded, Step};
+use codegen::{Label, Reported};
 use goobj::SymRef;
 use iced_x86::{Mnemonic, Register};
 use ir::{Bounds, Sym};
@@ -8,22 +9,7 @@ use regalloc2::{Allocation, PRegSet};
 
 use super::Place::{Imm, Reg};
 use super::{Address, Emitter, Place, on_stack, register, sized};
-use crate::inst::{Cc, Overwrite, Shaded, Size};
-
-/// The runtime's functions that reserve room for 1 to 8 pointers in the barrier's buffer, and return it in R11.
-const BARRIER_FUNCTIONS: [&str; 8] = [
-    "runtime.gcWriteBarrier1",
-    "runtime.gcWriteBarrier2",
-    "runtime.gcWriteBarrier3",
-    "runtime.gcWriteBarrier4",
-    "runtime.gcWriteBarrier5",
-    "runtime.gcWriteBarrier6",
-    "runtime.gcWriteBarrier7",
-    "runtime.gcWriteBarrier8",
-];
-/// Takes the old pointer in R12 and the new in R11, and records those that matter.
-const RECORD_WRITE: &str = "runtime.gcRecordWrite";
-const BOUNDS_KINDS: i32 = Bounds::Convert as i32 + 1;
+use crate::inst::{Cc, Size};
 
 pub enum Stub {
     GrowStack { entry: Label },
@@ -51,7 +37,7 @@ impl Emitter<'_, '_> {
         let stub =
             self.stub(Stub::Barrier { shaded: shaded.to_vec(), operands: operands.to_vec(), live_floats, resume });
         self.set_unpreemptible(true);
-        self.encode(Mnemonic::Cmp, &[Place::Mem(Address::of(SymRef::data("runtime.writeBarrier")), Size::D), Imm(0)]);
+        self.encode(Mnemonic::Cmp, &[Place::Mem(Address::of(barrier::flag()), Size::D), Imm(0)]);
         self.branch_if(Cc::Ne, stub);
         self.bind(resume);
     }
@@ -92,19 +78,13 @@ impl Emitter<'_, '_> {
         // The limit first: it may be in memory, at an address that depends on any register.
         let limit = self.reportable(limit, index);
         let index = self.reportable(index, limit);
-        let number = |reg: Register| reg as i32 - Register::RAX as i32;
-        let index_bits = match index {
-            Reg(reg) => 1 | i32::from(signed) << 2 | number(reg) << 3,
-            Imm(small) => (small as i32) << 2,
-            Place::Mem(..) => 0,
-        };
-        let limit_bits = match limit {
-            Reg(reg) => 2 | number(reg) << 7,
-            Imm(small) => (small as i32) << 7,
-            Place::Mem(..) => 0,
-        };
-        self.describe_bounds((index_bits | limit_bits) * BOUNDS_KINDS + kind as i32);
-        self.panic(SymRef::code("runtime.panicBounds"));
+        let [index, limit] = [index, limit].map(|number| match number {
+            Reg(reg) => Reported::Register(reg as u8 - Register::RAX as u8),
+            Imm(small) => Reported::Constant(small as u8),
+            Place::Mem(..) => unreachable!("it has been moved to a register"),
+        });
+        let function = self.describe_bounds(kind, signed, index, limit);
+        self.panic(function);
     }
 
     /// Unless it is a register or a small constant, moves a number to a register that `other` is not in.
@@ -131,38 +111,28 @@ impl Emitter<'_, '_> {
         let room = live_floats.len() as i32 * 8;
         self.lower_stack(room);
         saved().for_each(|(reg, place)| self.encode(Mnemonic::Movsd, &[place, reg]));
-        // The runtime writes pointers that it has hidden from the collector, and nosplit code has no room for another frame.
-        let attrs = self.func.attrs;
-        if attrs.pragmas.nosplit || (attrs.runtime && !attrs.fast_path) {
-            self.record_all(shaded, operands);
-        } else {
-            for &(word, new) in shaded {
-                self.fetch(Register::R12, Shaded::Word(word), operands);
-                match new {
-                    Some(new) => self.fetch(Register::R11, new, operands),
-                    None => self.encode(Mnemonic::Xor, &[Reg(Register::R11D); 2]),
+        for step in barrier::steps(self.func, shaded) {
+            match step {
+                Step::Record(Overwrite { word, new }) => {
+                    self.fetch(Register::R12, Shaded::Word(word), operands);
+                    match new {
+                        Some(new) => self.fetch(Register::R11, new, operands),
+                        None => self.encode(Mnemonic::Xor, &[Reg(Register::R11D); 2]),
+                    }
+                    self.call_symbol(barrier::recorder());
                 }
-                self.call_symbol(SymRef::code(RECORD_WRITE));
+                Step::Reserve(reserver) => self.call_symbol(reserver),
+                Step::Put(pointer, offset) => {
+                    let place = Place::Mem(Address::at(Register::R11, offset), Size::Q);
+                    self.fetch(Register::R12, pointer, operands);
+                    self.encode(Mnemonic::Mov, &[place, Reg(Register::R12)]);
+                }
             }
         }
         saved().for_each(|(reg, place)| self.encode(Mnemonic::Movsd, &[reg, place]));
         self.lower_stack(-room);
         if is_frameless {
             self.pop_frame_pointer();
-        }
-    }
-
-    fn record_all(&mut self, writes: &[Overwrite<u8>], operands: &[Allocation]) {
-        let pointers = Vec::from_iter(writes.iter().flat_map(|&(word, new)| [Some(Shaded::Word(word)), new]).flatten());
-        for group in pointers.chunks(BARRIER_FUNCTIONS.len()) {
-            self.call_symbol(SymRef::code(BARRIER_FUNCTIONS[group.len() - 1]));
-            for (&pointer, offset) in group.iter().zip((0..).step_by(8)) {
-                self.fetch(Register::R12, pointer, operands);
-                self.encode(
-                    Mnemonic::Mov,
-                    &[Place::Mem(Address::at(Register::R11, offset), Size::Q), Reg(Register::R12)],
-                );
-            }
         }
     }
 

@@ -1,12 +1,12 @@
 //! Vectors of 32 bytes, in AVX2.
 
-use codegen::Location;
+use codegen::{Base, Location, Mem};
 use iced_x86::Mnemonic::{self, *};
-use ir::{Blob, Op, Sym, SymKind, Ty, Value, VectorOp};
+use ir::{Op, Ty, Value, VectorOp};
 use regalloc2::VReg;
 
 use super::{Isel, Opd};
-use crate::inst::{Base, Mem, Size};
+use crate::inst::Size;
 
 const BYTES: u32 = 32;
 
@@ -85,8 +85,7 @@ fn transfer(bytes: u8) -> (Mnemonic, Size) {
 }
 
 pub(super) fn constant(bytes: Vec<u8>, size: Size) -> Opd {
-    let symbol = Sym::new(SymKind::Constant(Box::new(Blob { bytes, addresses: Vec::new() })));
-    Opd::Memory(Mem::at(Base::Symbol(symbol), 0), size)
+    Opd::Memory(Mem::at(Base::Symbol(codegen::constant_data(bytes)), 0), size)
 }
 
 impl Isel<'_, '_> {

@@ -1,11 +1,12 @@
-//! Bitwise operations, shifts and counts.
+//! Bitwise operations, extensions, shifts and counts.
 
+use codegen::{Base, Mem};
 use iced_x86::Mnemonic;
 use ir::{Op, Ty, Value};
 use regalloc2::VReg;
 
 use super::{Isel, Opd};
-use crate::inst::{Base, Cc, Mem, Size};
+use crate::inst::{Cc, Size};
 use crate::registers::CX;
 
 pub(super) fn logic_mnemonic(op: Op) -> Mnemonic {
@@ -95,20 +96,33 @@ impl Isel<'_, '_> {
         self.foldable(value, Op::Shl).filter(|&[one, _]| self.func.as_const(one) == Some(1)).map(|[_, count]| count)
     }
 
-    /// A register for a count that the processor takes modulo the bits in `size`. Extensions and masks that keep those
-    /// bits are skipped.
-    pub(super) fn count_register(&mut self, mut count: Value, size: Size) -> VReg {
-        let kept = size as i64 * 8 - 1;
-        while !self.is_needed(count) {
-            let inst = &self.func[count];
-            match inst.op {
-                Op::ZeroExtend | Op::SignExtend | Op::Truncate => {}
-                Op::And if self.func.as_const(inst.args[1]).is_some_and(|mask| mask & kept == kept) => {}
-                _ => break,
-            }
-            count = inst.args[0];
-        }
+    /// A register for a count that the processor takes modulo the bits in `size`.
+    pub(super) fn count_register(&mut self, count: Value, size: Size) -> VReg {
+        let count = self.bare_count(count, size as u32 * 8);
         self.reg(count)
+    }
+
+    /// Writes `x`, which is narrower than `size`, to a register. Zeros fill all of it.
+    pub(super) fn extend_into(&mut self, to: VReg, x: Value, size: Size, signed: bool) {
+        let from = Size::of(self.ty(x));
+        let source = self.source(x, from);
+        let (mnemonic, size) = match (signed, from) {
+            (true, Size::D) => (Mnemonic::Movsxd, size),
+            (true, _) => (Mnemonic::Movsx, size),
+            (false, Size::D) => (Mnemonic::Mov, Size::D),
+            (false, _) => (Mnemonic::Movzx, Size::D),
+        };
+        self.op(mnemonic, &[Opd::Def(to, size), source]);
+    }
+
+    /// A register whose low `size` bytes hold the value, extended if it is narrower.
+    pub(super) fn extended(&mut self, value: Value, size: Size, signed: bool) -> VReg {
+        if Size::of(self.ty(value)) >= size || (!signed && self.is_zero_extended(value)) {
+            return self.reg(value);
+        }
+        let to = self.temp(Ty::I64);
+        self.extend_into(to, value, size, signed);
+        to
     }
 
     pub(super) fn shift(&mut self, value: Value, x: Value, count: Value) {

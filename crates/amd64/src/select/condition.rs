@@ -16,22 +16,13 @@ impl Isel<'_, '_> {
 
     /// `once` says that no other code computes the value, so that it may read memory itself.
     fn test_boolean(&mut self, value: Value, once: bool) -> Cc {
-        let (func, inst) = (self.func, &self.func[value]);
-        match (inst.op, &inst.args[..]) {
-            (Op::Xor, &([one, inner] | [inner, one])) if func.as_const(one) == Some(1) => {
-                self.test_boolean(inner, once && self.has_one_use(inner)).negated()
-            }
-            // Outside its loop, a comparison would keep two registers busy in place of one.
-            (Op::Cmp(cond), &[x, y])
-                if self.is_nearby(value) || func[x].op.is_constant() || func[y].op.is_constant() =>
-            {
-                if self.ty(x).is_float() {
-                    self.compare_floats(cond, x, y, once)
-                } else {
-                    self.compare(cond, x, y, once)
-                }
-            }
-            _ => self.compare_with(value, 0, once, Cc::Ne),
+        if let Some(inner) = self.negation_of(value) {
+            return self.test_boolean(inner, once && self.has_one_use(inner)).negated();
+        }
+        match self.comparison(value) {
+            Some((cond, x, y)) if self.ty(x).is_float() => self.compare_floats(cond, x, y, once),
+            Some((cond, x, y)) => self.compare(cond, x, y, once),
+            None => self.compare_with(value, 0, once, Cc::Ne),
         }
     }
 

@@ -1,11 +1,12 @@
 //! Floating point, in the low element of the vector registers.
 
+use codegen::{Base, Mem};
 use iced_x86::Mnemonic;
-use ir::{Blob, Op, Rounding, Sym, SymKind, Ty, Value};
+use ir::{Op, Rounding, Ty, Value};
 use regalloc2::VReg;
 
 use super::{Isel, Opd};
-use crate::inst::{Base, Mem, Size};
+use crate::inst::Size;
 
 /// Chooses between an instruction for `F32` and one for `F64`.
 fn by_precision(ty: Ty, single: Mnemonic, double: Mnemonic) -> Mnemonic {
@@ -13,8 +14,7 @@ fn by_precision(ty: Ty, single: Mnemonic, double: Mnemonic) -> Mnemonic {
 }
 
 fn constant_in_memory(ty: Ty, bits: i64) -> Opd {
-    let bytes = bits.to_le_bytes()[..ty.bytes() as usize].to_vec();
-    let sym = Sym::new(SymKind::Constant(Box::new(Blob { bytes, addresses: Vec::new() })));
+    let sym = codegen::constant_data(bits.to_le_bytes()[..ty.bytes() as usize].to_vec());
     Opd::Memory(Mem::at(Base::Symbol(sym), 0), Size::of(ty))
 }
 

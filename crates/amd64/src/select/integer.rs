@@ -1,11 +1,12 @@
 //! Integer arithmetic.
 
+use codegen::{Base, Mem};
 use iced_x86::Mnemonic;
 use ir::{Op, Ty, Value};
 use regalloc2::{Operand, VReg};
 
 use super::{Isel, Opd};
-use crate::inst::{Base, Inst, Mem, Size};
+use crate::inst::{Inst, Size};
 use crate::registers::{AX, DX};
 
 /// What one LEA can multiply by.
@@ -29,6 +30,18 @@ impl Isel<'_, '_> {
         } else {
             let (x, y) = (self.reg(x), self.reg(y));
             self.add_registers(to, x, y, size);
+        }
+    }
+
+    pub(super) fn pointer_add(&mut self, value: Value) {
+        let parts = self.decompose_sum(value);
+        let (address, to) = (self.in_registers(parts), self.output(value));
+        match address {
+            Mem { base: Base::Reg(base), index: None, disp } => self.add_immediate(to, base, disp, Size::Q),
+            Mem { base: Base::Reg(base), index: Some((index, 1)), disp: 0 } => {
+                self.add_registers(to, base, index, Size::Q);
+            }
+            _ => self.lea(to, address),
         }
     }
 

@@ -1,26 +1,24 @@
 //! Loads, stores, blocks of memory, write barriers and atomics.
 
-use codegen::Location;
+use codegen::barrier::{self, Overwrite};
+use codegen::mir::{Operands, add_operand, late_use};
+use codegen::{Base, Location, Mem};
 use iced_x86::Mnemonic;
-use ir::{Atomic, Op, SymKind, Ty, Value};
+use ir::{Atomic, Op, Ty, Value};
 use regalloc2::{Operand, VReg};
 use smallvec::{SmallVec, smallvec};
 use types::Type;
 
 use super::bits::logic_mnemonic;
-use super::{Address, Isel, Opd, Operands, add_operand, plain};
+use super::{Address, Isel, Opd, plain};
 use crate::emit::{load_mnemonic, store_mnemonic};
-use crate::inst::{Base, Cc, Fill, Inst, Mem, Overwrite, Plain, Shaded, Size, Strategy};
+use crate::inst::{Cc, Fill, Inst, Plain, Size, Strategy};
 use crate::registers::{AX, CX, DI, R11, R12, SI};
 
 /// The largest blocks that are copied and zeroed without a loop, and the largest for which a loop beats REP.
 const MAX_UNROLLED_COPY: u64 = 192;
 const MAX_UNROLLED_ZERO: u64 = 256;
 const MAX_LOOPED: u64 = 2048;
-
-/// Each pointer that shares a barrier holds a register while it runs.
-const MAX_BATCHED_POINTERS: usize = 4;
-const MAX_BATCHED_STORES: usize = 12;
 
 impl Isel<'_, '_> {
     pub(crate) fn load(&mut self, to: VReg, ty: Ty, from: Location) {
@@ -32,6 +30,11 @@ impl Isel<'_, '_> {
         let address = self.address(to);
         let (mnemonic, source) = self.stored(value);
         self.op(mnemonic, &[Opd::Memory(address, Size::of(self.ty(value))), source]);
+    }
+
+    pub(crate) fn store_register(&mut self, to: Location, from: VReg, ty: Ty) {
+        let address = self.address(to);
+        self.op(store_mnemonic(ty), &[Opd::Memory(address, Size::of(ty)), Opd::Use(from, Size::of(ty))]);
     }
 
     fn stored(&mut self, value: Value) -> (Mnemonic, Opd) {
@@ -65,41 +68,15 @@ impl Isel<'_, '_> {
     }
 
     /// Selects the store `last`, with those just before it that go through the same address, under one barrier.
-    pub(super) fn stores_with_barrier(&mut self, last: Value, address: Value) {
-        let func = self.func;
-        let has_barrier = |store: Value| matches!(func[store].op, Op::Store { barrier: true, .. });
-        // Offsets this small can be added to any address that has been folded.
-        let is_near = |store: Value| matches!(func[store].op, Op::Store { offset: 0..0x1000_0000, .. });
-        let mut batch: SmallVec<[Value; 8]> = smallvec![last];
-        let mut pointers = 1;
-        for &store in self.earlier().iter().rev().take(MAX_BATCHED_STORES) {
-            pointers += usize::from(has_barrier(store));
-            if !is_near(store) || !is_near(last) || func[store].args[0] != address || pointers > MAX_BATCHED_POINTERS {
-                break;
-            }
-            batch.push(store);
-        }
-        batch.truncate(batch.iter().rposition(|&store| has_barrier(store)).unwrap_or(0) + 1);
-        batch.reverse();
-        self.absorb(batch.len() - 1);
-        self.attribute_to(batch[0]);
-
-        let offset = |store: Value| if let Op::Store { offset, .. } = func[store].op { offset } else { 0 };
-        let base = self.address(Location::At(address, offset(last)));
+    pub(super) fn stores_with_barrier(&mut self, last: Value) {
+        let (location, batch) = self.batch_stores(last);
+        let base = self.address(location);
         let mut shaded = Vec::new();
         let mut stores = SmallVec::<[_; 8]>::new();
-        for &store in &batch {
-            let (to, value) = (base.plus(offset(store) - offset(last)), func[store].args[1]);
-            let (mnemonic, source) = self.stored(value);
-            if has_barrier(store) {
-                // Static data is never collected.
-                let is_static = func[value].op.is_constant();
-                shaded.push((
-                    to,
-                    if let (Opd::Use(reg, _), false) = (source, is_static) { Some(Shaded::Value(reg)) } else { None },
-                ));
-            }
-            stores.push((store, mnemonic, [Opd::Memory(to, Size::of(self.ty(value))), source]));
+        for each in batch {
+            let (to, (mnemonic, source)) = (base.plus(each.offset), self.stored(each.stored));
+            shaded.extend(each.overwrite(to, if let Opd::Use(reg, _) = source { Some(reg) } else { None }));
+            stores.push((each.store, mnemonic, [Opd::Memory(to, Size::of(self.ty(each.stored))), source]));
         }
         self.barrier(shaded);
         for (store, mnemonic, opds) in stores {
@@ -112,14 +89,7 @@ impl Isel<'_, '_> {
     fn barrier(&mut self, writes: Vec<Overwrite<VReg>>) {
         let mut operands =
             Operands::from_iter([R12, R11].map(|fixed| Operand::reg_fixed_def(self.temp(Ty::I64), fixed)));
-        let mut rename = |reg| late_use(&mut operands, reg);
-        let shaded = Vec::from_iter(writes.into_iter().map(|(word, new)| {
-            let new = new.map(|pointer| match pointer {
-                Shaded::Value(reg) => Shaded::Value(rename(reg)),
-                Shaded::Word(address) => Shaded::Word(address.map(&mut rename)),
-            });
-            (word.map(&mut rename), new)
-        }));
+        let shaded = barrier::add_operands(&mut operands, writes);
         self.push(Inst::Barrier(shaded), &operands);
     }
 
@@ -136,12 +106,7 @@ impl Isel<'_, '_> {
         let (to, from) = (self.block_address(to, strategy), from.map(|from| self.block_address(from, strategy)));
         let barrier = barrier && ty.has_pointers();
         if barrier {
-            let is_static = |from: &Address| matches!(from.base, Base::Symbol(sym) if matches!(sym.kind(), SymKind::Constant(_) | SymKind::Zeros(_)));
-            let (source, mut shaded) = (from.filter(|from| !is_static(from)), Vec::new());
-            ty.for_each_pointer(0, &mut |offset| {
-                shaded.push((to.plus(offset as i32), source.map(|from| Shaded::Word(from.plus(offset as i32)))));
-            });
-            self.barrier(shaded);
+            self.barrier(barrier::overwrites_by_fill(ty, to, from));
         }
 
         let mut operands = Operands::new();
@@ -224,13 +189,4 @@ impl Isel<'_, '_> {
         let (inst, operands) = plain(mnemonic, opds);
         self.push(Inst::Plain(Plain { locked: true, ..inst }), &operands);
     }
-}
-
-/// The index of an operand that is read after the instruction has written its scratch registers.
-fn late_use(operands: &mut Operands, reg: VReg) -> u8 {
-    let operand = Operand::reg_use_at_end(reg);
-    operands
-        .iter()
-        .position(|&known| known == operand)
-        .map_or_else(|| add_operand(operands, operand), |index| index as u8)
 }

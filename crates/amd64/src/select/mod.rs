@@ -1,10 +1,9 @@
 //! Instruction selection. This file dispatches on the operation, and has the means to write an instruction.
 
-mod address;
 pub(crate) mod avx2;
 mod bits;
 mod condition;
-mod extension;
+
 mod float;
 mod integer;
 mod memory;
@@ -12,16 +11,14 @@ pub(crate) mod sse2;
 
 use std::ops::{Deref, DerefMut};
 
-use codegen::mir::Area;
-use codegen::{Location, Selector};
+use codegen::mir::{Area, Operands, add_operand};
+use codegen::{Base, Location, Mem, Selector};
 use iced_x86::Mnemonic;
 use ir::{Op, Ty, Value, VectorOp};
 use regalloc2::{Operand, PReg, VReg};
-use smallvec::SmallVec;
 
-pub(crate) use self::extension::is_free;
 use crate::Amd64;
-use crate::inst::{Arg, Base, Inst, Mem, Plain, Size};
+use crate::inst::{Arg, Inst, Plain, Size};
 
 pub(crate) struct Isel<'s, 'a>(pub &'s mut Selector<'a, Amd64>);
 
@@ -40,7 +37,6 @@ impl DerefMut for Isel<'_, '_> {
 }
 
 type Address = Mem<VReg>;
-type Operands = SmallVec<[Operand; 6]>;
 
 /// An operand of a machine instruction.
 #[derive(Clone, Copy)]
@@ -60,12 +56,6 @@ enum Opd {
     Zero,
     /// A register that the instruction implies.
     Implied(Operand),
-}
-
-/// Appends an operand, and gives its index.
-fn add_operand(operands: &mut Operands, operand: Operand) -> u8 {
-    operands.push(operand);
-    operands.len() as u8 - 1
 }
 
 fn plain(mnemonic: Mnemonic, opds: &[Opd]) -> (Plain, Operands) {
@@ -160,7 +150,7 @@ impl Isel<'_, '_> {
             }
             (Op::Store { offset, barrier }, &[address, stored]) => {
                 if barrier && !self.is_on_stack(address) {
-                    self.stores_with_barrier(value, address);
+                    self.stores_with_barrier(value);
                 } else if !self.store_combined(address, offset, stored) {
                     self.store(Location::At(address, offset), stored);
                 }
@@ -213,26 +203,14 @@ impl Isel<'_, '_> {
         self.target.level >= 3
     }
 
-    fn ty(&self, value: Value) -> Ty {
-        self.func[value].ty
+    fn address(&mut self, location: Location) -> Address {
+        let parts = self.decompose(location);
+        self.in_registers(parts)
     }
 
     /// The value, if it is a constant that an instruction can hold.
     fn immediate(&self, value: Value) -> Option<i32> {
         self.func.as_const(value)?.try_into().ok()
-    }
-
-    /// The operands of a value that is the given operation, if nothing else uses it and it is no extra work here.
-    fn foldable<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
-        let inst = &self.func[value];
-        inst.args[..].try_into().ok().filter(|_| inst.op == op && self.has_one_use(value) && self.is_nearby(value))
-    }
-
-    /// Where a value is loaded from, if its only use can read it from there instead.
-    fn sinkable(&self, value: Value) -> Option<Location> {
-        let inst = &self.func[value];
-        let Op::Load { offset, .. } = inst.op else { return None };
-        (self.has_one_use(value) && self.is_current(value)).then(|| Location::At(inst.args[0], offset))
     }
 
     /// A register or memory operand.
@@ -256,10 +234,10 @@ impl Isel<'_, '_> {
 
     /// Whether this seems to be the last use of the value's register, so that overwriting it costs no copy.
     fn dies(&self, mut value: Value) -> bool {
-        while is_free(self, value) {
+        while self.is_free(value) {
             value = self.func[value].args[0];
         }
-        self.func[value].op.is_constant() || (!self.is_needed(value) && self.is_nearby(value))
+        self.func[value].op.is_constant() || self.is_open(value)
     }
 
     /// Orders the operands of a commutative operation: first the one to overwrite, then the one to read in place.

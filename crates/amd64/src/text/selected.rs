@@ -1,7 +1,9 @@
 //! Instructions between selection and encoding. Those that stand for a sequence keep a name of their own.
 
+use codegen::{Base, Mem};
+
 use super::{Operand, address, go_mnemonic, instruction};
-use crate::inst::{Arg, Base, Cc, Inst, Mem, Plain, Size};
+use crate::inst::{Arg, Cc, Inst, Plain, Size};
 
 /// `names` are those of the instruction's operands.
 pub(crate) fn describe(inst: &Inst, names: &[String]) -> String {

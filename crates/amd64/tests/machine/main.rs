@@ -1,4 +1,5 @@
 //! Builds SSA by hand, compiles it, and runs or reads the machine code.
+#![cfg(target_arch = "x86_64")]
 
 mod control_flow;
 mod harness;

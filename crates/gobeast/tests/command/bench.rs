@@ -55,9 +55,10 @@ warning: the work of Gone seems to be optimized away, so it is left out of the m
     assert!(table.split_whitespace().eq(expected.split_whitespace()), "{table}");
     for (name, figures) in [("base.txt", "4000 ns/op\t32 B/op\t4"), ("new.txt", "1000 ns/op\t8 B/op\t1")] {
         let text = fs::read_to_string(dir.path().join("out").join(name)).expect("a file for benchstat");
+        let [os, arch] = platform::host();
         let line = format!("BenchmarkWork-2\t1000\t{figures} allocs/op\n");
         assert!(
-            text.starts_with("goos: linux\ngoarch: amd64\npkg: demo\n") && text.matches(&line).count() == 6,
+            text.starts_with(&format!("goos: {os}\ngoarch: {arch}\npkg: demo\n")) && text.matches(&line).count() == 6,
             "{text}"
         );
     }

@@ -66,9 +66,12 @@ int main(void) {
 }
 ";
     let dir = module(&[("main.go", library), ("c/user.c", user)]);
+    let c_compiler = std::env::var("CC").unwrap_or("cc".into());
     for (mode, file) in [("-buildmode=c-archive", "./libdemo.a"), ("-buildmode=c-shared", "./libdemo.so")] {
         output(gobeast(dir.path()).args(["build", mode, "-o", file]));
-        output(Command::new("cc").args(["-I.", "c/user.c", file, "-pthread", "-o", "user"]).current_dir(dir.path()));
+        output(
+            Command::new(&c_compiler).args(["-I.", "c/user.c", file, "-pthread", "-o", "user"]).current_dir(dir.path()),
+        );
         assert_eq!(output(Command::new(dir.path().join("user")).current_dir(dir.path())), "155\n155\n", "{mode}");
     }
 }
@@ -141,6 +144,7 @@ fn each_module_has_its_own_language_version() {
 
 /// Each product is `1 - 2⁻⁶⁰`, which rounds to 1. The expected lines are what gc's programs print.
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn fuses_multiplication_and_addition_from_level_3() {
     let source = "package main
 import \"math/bits\"
@@ -167,7 +171,7 @@ func main() {
     let (plain, fused) = ("false false false false", "true true true true");
     let (v3, v4) = (is_x86_feature_detected!("fma"), is_x86_feature_detected!("avx512vl"));
     for (level, runs_here, sums) in [("v1", true, plain), ("v2", true, plain), ("v3", v3, fused), ("v4", v4, fused)] {
-        output(gobeast(dir.path()).args(["build", "-o", "program"]).env("GOAMD64", level));
+        output(gobeast(dir.path()).args(["build", "-o", "program"]).envs([("GOARCH", "amd64"), ("GOAMD64", level)]));
         let printed = outcome(&mut Command::new(dir.path().join("program"))).1;
         match runs_here {
             true => assert_eq!(printed, format!("{sums} false false false 4 4 56 128\n"), "{level}"),
@@ -195,10 +199,44 @@ fn a_linkname_reaches_only_what_the_library_offers() {
 #[test]
 fn preemption_leaves_the_upper_halves_of_vectors_unused() {
     let dir = module(&[("main.go", "package main\n\nfunc main() {}\n")]);
-    output(gobeast(dir.path()).args(["build", "-o", "program"]));
+    output(gobeast(dir.path()).args(["build", "-o", "program"]).envs([("GOOS", "linux"), ("GOARCH", "amd64")]));
     let program = fs::read(dir.path().join("program")).expect("the program");
     // The last `ORQ 984(AX), CX`, which a jump past a `VZEROUPPER` follows.
     let tests = program.windows(7).enumerate().filter(|(_, bytes)| *bytes == [0x48, 0x0b, 0x88, 0xd8, 0x03, 0, 0]);
     let clears = |&(at, _): &(usize, _)| program[at..at + 16].windows(3).any(|bytes| bytes == [0xc5, 0xf8, 0x77]);
     assert_eq!(tests.filter(clears).count(), 2, "one for AVX2 and one for AVX-512");
+}
+
+/// On arm64 a test of a bit reaches 32 KB, and any other conditional branch 1 MB.
+#[test]
+fn branches_reach_across_a_very_long_function() {
+    let stores = |count: u64| {
+        let store = |n: u64| format!("\t\t\tp[{}] = {}\n", 2 * n, (n + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        String::from_iter((0..count).map(store))
+    };
+    let source = format!(
+        "package main
+var all [100000]uint64
+//go:noinline
+func fill(p *[100000]uint64, rounds, flags int) (done int) {{
+	for ; done < rounds; done++ {{
+		if flags&4 != 0 {{\n{}}}
+		p = next(p)
+		if flags > done {{\n{}}}
+	}}
+	return done
+}}
+//go:noinline
+func next(p *[100000]uint64) *[100000]uint64 {{ return p }}
+func main() {{
+	for _, flags := range []int{{0, -4, 1}} {{ println(fill(&all, 3, flags), all[2] != 0, all[80000] != 0) }}
+}}
+",
+        stores(2_000),
+        stores(46_000),
+    );
+    assert_eq!(
+        build_and_run(module(&[("main.go", &source)]).path(), &[], &[]),
+        "3 false false\n3 true false\n3 true true\n"
+    );
 }

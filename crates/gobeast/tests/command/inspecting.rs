@@ -5,6 +5,7 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
+use crate::assembly::{self, target_arch};
 use crate::support::{GOBEAST, gobeast, outcome, output};
 use crate::{GREETER, go, goroot, module};
 
@@ -110,8 +111,7 @@ fn passes(dir: &TempDir, func: &str, args: &[&str]) -> Vec<(String, String)> {
 
 /// A function's instructions, each followed by `; `.
 fn instructions(listing: &str, func: &str) -> String {
-    let lines = listing.lines().skip_while(|line| !line.starts_with(&format!("{func} STEXT"))).skip(2);
-    lines.map_while(|line| Some(line.split_once(")\t")?.1.replace('\t', " ") + "; ")).collect()
+    assembly::instructions(listing, func).iter().map(|text| text.replace('\t', " ") + "; ").collect()
 }
 
 #[test]
@@ -215,8 +215,12 @@ fn lists_assembly_as_gc_does() {
 
     let sum = instructions(&listing, "main.sum");
     assert!(sum.contains("RET") && !sum.contains("MUL") && sum == instructions(&listing, "main.shifted"), "{listing}");
-    assert_eq!(instructions(&listing, "main.dead"), "INCQ AX; RET; ");
-    assert_eq!(instructions(&listing, "main.fold"), "MOVL $4, AX; RET; ");
+    let [dead, fold] = match &*target_arch() {
+        "amd64" => ["INCQ AX; RET; ", "MOVL $4, AX; RET; "],
+        _ => ["ADD $1, R0, R0; RET; ", "MOVW $4, R0; RET; "],
+    };
+    assert_eq!(instructions(&listing, "main.dead"), dead);
+    assert_eq!(instructions(&listing, "main.fold"), fold);
     assert!(instructions(&listing, "main.main").contains("CALL runtime.printint(SB); "));
 
     let dead = passes(&dir, "dead", &[]);

@@ -1,5 +1,8 @@
 //! The command line, and gobeast's place among the go command's tools.
 
+mod arm64;
+#[path = "../support/assembly.rs"]
+mod assembly;
 mod assertions;
 mod bench;
 mod cache;
@@ -156,7 +159,8 @@ fn refuses_unsupported_modes_by_name() {
         let (code, text) = outcome(gobeast(dir.path()).args(["build", flag]));
         assert!(code != Some(0) && text.contains(&format!("{flag} is not supported")), "{text}");
     }
-    for (name, value) in [("GOOS", "windows"), ("GOARCH", "arm64"), ("GOFIPS140", "latest"), ("GOEXPERIMENT", "arenas")]
+    for (name, value) in
+        [("GOOS", "windows"), ("GOARCH", "riscv64"), ("GOFIPS140", "latest"), ("GOEXPERIMENT", "arenas")]
     {
         let (code, text) = outcome(gobeast(dir.path()).arg("build").env(name, value));
         assert!(code != Some(0) && text.contains(&format!("{name}={value} is not supported")), "{text}");
@@ -173,7 +177,7 @@ fn says_what_to_do_without_go() {
 #[test]
 fn works_as_toolexec_where_gc_only_tells_its_version() {
     let (real, root) = (goroot(), tempfile::tempdir().expect("a temporary folder"));
-    let tools = Path::new("pkg/tool/linux_amd64");
+    let tools = &Path::new("pkg/tool").join(platform::host().join("_"));
     fs::create_dir_all(root.path().join(tools)).expect("a folder");
     for dir in [Path::new(""), Path::new("pkg"), tools] {
         for entry in fs::read_dir(real.join(dir)).expect("a folder").flatten() {

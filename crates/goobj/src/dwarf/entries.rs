@@ -28,6 +28,7 @@ const WAS_INLINED: u8 = 1;
 const OP_ADDRESS: u8 = 0x03;
 const OP_DEREFERENCE: u8 = 0x06;
 const OP_REGISTER_0: u8 = 0x50;
+const OP_REGISTER_NUMBERED: u8 = 0x90;
 const OP_FRAME_OFFSET: u8 = 0x91;
 const OP_PIECE: u8 = 0x93;
 const OP_CALL_FRAME_CFA: u8 = 0x9c;
@@ -239,7 +240,11 @@ fn on_arrival(arrival: &Arrival) -> Piece {
     };
     let mut out = Piece::default();
     for &(register, size) in parts {
-        out.bytes.extend(register.map(|number| OP_REGISTER_0 + number));
+        match register {
+            Some(number @ ..32) => out.put(&[OP_REGISTER_0 + number]),
+            Some(number) => out.put(&[OP_REGISTER_NUMBERED, number]),
+            None => {}
+        }
         if parts.len() > 1 {
             out.put(&[OP_PIECE]);
             out.unsigned(size);

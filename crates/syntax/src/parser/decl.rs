@@ -208,7 +208,11 @@ impl Parser {
     }
 
     fn pragma(&mut self, directive: Directive) -> Pragma {
-        let (verb, rest) = split_verb(directive);
+        let (verb, mut rest) = split_verb(directive);
+        // gc ignores a quotation that never ends here, and the runtime for darwin has two.
+        if verb.starts_with("cgo_") && rest.matches('"').count() % 2 == 1 {
+            rest = rest.rsplit_once('"').map_or(rest, |parts| parts.0);
+        }
         let args = directive::split_args(rest).unwrap_or_else(|| {
             self.report(directive.pos, format!("invalid quoted string in //go:{verb}: {rest}"));
             Vec::new()

@@ -53,12 +53,12 @@ func fieldOrder() {
 
 type queue struct{ items []int }
 
-// lacks: gcWriteBarrier
+// lacks: runtime.writeBarrier
 //
 //go:noinline
 func truncate(q *queue, n int) { q.items = q.items[:n] }
 
-// has: gcWriteBarrier
+// has: runtime.writeBarrier
 //
 //go:noinline
 func advance(q *queue, n int) { q.items = q.items[n:] }
@@ -77,7 +77,7 @@ func reslicing() {
 
 // Another goroutine could change the first byte between two reads of it.
 //
-// lacks: MOVWLZX (AX)
+// amd64 lacks: MOVWLZX (AX)
 //
 //go:noinline
 func readOnce(b []byte) (byte, uint16) {
