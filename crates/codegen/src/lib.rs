@@ -103,7 +103,7 @@ fn run<T: Target>(target: &T, func: &Function, options: &Options, observer: Obse
     T::polish(&mut mir);
     observer(&|| view::selected(func, &mir));
     split::split_at_calls(&mut mir);
-    webs::detach_fixed_operands(&mut mir);
+    webs::detach(&mut mir);
     let lifetimes = frame::Lifetimes::new(&mir)?;
     allocate::allocate(&mir, &target.registers().allocatable, |allocation| {
         observer(&|| view::allocated(func, &mir, allocation));

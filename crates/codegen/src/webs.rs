@@ -5,19 +5,69 @@
 //! it in memory, even in a hot loop. It also reads the web again for each member. In a large web, such an operand therefore
 //! gets a copy of its own.
 
-use regalloc2::{Operand, OperandConstraint, OperandKind, VReg};
+use base::{HashMap, HashSet};
+use regalloc2::{Operand, OperandConstraint, OperandKind, RegClass, VReg};
 
 use crate::Target;
-use crate::mir::{Kind, Mir};
+use crate::mir::{Inst, Kind, Mir};
 
 const LARGE_WEB: usize = 12;
+/// In instructions. A larger loop has too few registers for copies.
+const SMALL_LOOP: usize = 60;
 
-pub(crate) fn detach_fixed_operands<T: Target>(mir: &mut Mir<T>) {
+pub(crate) fn detach<T: Target>(mir: &mut Mir<T>) {
     if mir.vregs.len() < LARGE_WEB {
         return;
     }
-    let mut webs = Webs::new(mir);
-    let mut copies = Vec::new();
+    let (mut webs, mut copies) = (Webs::new(mir), Vec::new());
+    detach_loops(mir, &mut webs, &mut copies);
+    detach_fixed_operands(mir, &mut webs, &mut copies);
+    crate::split::insert(mir, copies);
+}
+
+fn copy<T: Target>(mir: &mut Mir<T>, to: VReg, from: VReg, near: usize) -> Inst<T> {
+    mir.make(Kind::Move, &[Operand::reg_def(to), Operand::reg_use(from)], mir.insts[near].loc)
+}
+
+/// Gives each small loop without calls its own copies of what it reads from large webs.
+fn detach_loops<T: Target>(mir: &mut Mir<T>, webs: &mut Webs, copies: &mut Vec<(usize, Inst<T>)>) {
+    for header in 0..mir.blocks.len() {
+        let block = &mir.blocks[header];
+        let (Some(end), false) = (block.loop_end, block.cold) else { continue };
+        let (insts, mut entries) =
+            (block.insts.start..mir.blocks[end - 1].insts.end, block.preds.iter().filter(|pred| pred.index() < header));
+        let (Some(entry), None) = (entries.next(), entries.next()) else { continue };
+        let is_innermost = || mir.blocks[header..end].iter().all(|block| block.header == Some(header));
+        if insts.len() > SMALL_LOOP || !is_innermost() || mir.insts[insts.clone()].iter().any(Inst::is_call) {
+            continue;
+        }
+        let jump = mir.blocks[entry.index()].insts.end - 1;
+        let operands =
+            Vec::from_iter(mir.insts[insts].iter().flat_map(|inst| inst.operands.clone()).map(|index| index as usize));
+        let defined = operands
+            .iter()
+            .map(|&index| mir.operands[index])
+            .filter(|operand| operand.kind() == OperandKind::Def)
+            .map(Operand::vreg);
+        let inner = HashSet::from_iter(
+            defined.chain(mir.blocks[header..end].iter().flat_map(|block| block.params.iter().copied())),
+        );
+        let mut own = HashMap::default();
+        for index in operands {
+            let (operand, outer) = (mir.operands[index], mir.operands[index].vreg());
+            if outer.class() == RegClass::Int && !inner.contains(&outer) && webs.is_large(outer) {
+                let vreg = *own.entry(outer).or_insert_with(|| {
+                    let vreg = mir.new_vreg(mir.vregs[outer.vreg()].ty);
+                    copies.push((jump, copy(mir, vreg, outer, jump)));
+                    vreg
+                });
+                mir.operands[index] = Operand::new(vreg, operand.constraint(), operand.kind(), operand.pos());
+            }
+        }
+    }
+}
+
+fn detach_fixed_operands<T: Target>(mir: &mut Mir<T>, webs: &mut Webs, copies: &mut Vec<(usize, Inst<T>)>) {
     for inst in 0..mir.insts.len() {
         for index in mir.insts[inst].operands.clone().map(|index| index as usize) {
             let operand = mir.operands[index];
@@ -30,11 +80,9 @@ pub(crate) fn detach_fixed_operands<T: Target>(mir: &mut Mir<T>) {
                 OperandKind::Use => (inst, own, operand.vreg()),
                 OperandKind::Def => (inst + 1, operand.vreg(), own),
             };
-            let copy = mir.make(Kind::Move, &[Operand::reg_def(to), Operand::reg_use(from)], mir.insts[inst].loc);
-            copies.push((before, copy));
+            copies.push((before, copy(mir, to, from, inst)));
         }
     }
-    crate::split::insert(mir, copies);
 }
 
 /// A forest, with a tree for each web.
@@ -79,6 +127,9 @@ impl Webs {
     }
 
     fn is_large(&mut self, vreg: VReg) -> bool {
+        if vreg.vreg() >= self.parents.len() {
+            return false;
+        }
         let root = self.root(vreg);
         self.sizes[root] >= LARGE_WEB
     }

@@ -189,7 +189,9 @@ fn stored_piece(func: &Function, access: Value) -> Option<(Piece, Option<Value>)
         Op::Const(_) => (None, location.offset.wrapping_mul(8)),
         Op::Truncate => {
             let (source, shift) = shifted(func, func[value].args[0], &[Op::Shr, Op::Sar]);
-            (shift + 8 * bytes <= func[source].ty.bits().into()).then_some((Some(source), shift))?
+            // The lowest piece of a truncated number is taken from the number itself.
+            let whole = if func[source].op == Op::Truncate { func[source].args[0] } else { source };
+            (shift + 8 * bytes <= func[source].ty.bits().into()).then_some((Some(whole), shift))?
         }
         _ => return None,
     };

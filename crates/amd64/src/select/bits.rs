@@ -179,11 +179,10 @@ impl Isel<'_, '_> {
         }
         let (to, x) = (self.output(value), self.reg(x));
         if self.ty(value) == Ty::I64 {
-            let (counted, width) = (self.temp(Ty::I64), self.temp(Ty::I64));
+            // Of zero, TZCNT gives the width, and BSF leaves its destination as it is.
+            let width = self.temp(Ty::I64);
             self.constant(width, Ty::I64, 64);
-            self.op(Mnemonic::Tzcnt, &[Opd::Update(counted, x, Size::Q), Opd::Again]);
-            self.op(Mnemonic::Test, &[Opd::Use(x, Size::Q), Opd::Again]);
-            return self.op(Mnemonic::Cmove, &[Opd::Update(to, counted, Size::D), Opd::Use(width, Size::D)]);
+            return self.op(Mnemonic::Tzcnt, &[Opd::Update(to, width, Size::Q), Opd::Use(x, Size::Q)]);
         }
         let stopped = self.temp(Ty::I64);
         self.op(Mnemonic::Bts, &[Opd::Update(stopped, x, Size::Q), Opd::Imm(32)]);

@@ -12,7 +12,7 @@ mod pattern;
 mod rules;
 
 use base::HashMap;
-use ir::{Block, Cfg, Dominators, Effect, ExitKind, Function, Loc, Op, Ty, Value};
+use ir::{Block, Callee, Cfg, Dominators, Effect, ExitKind, Function, Helper, Inst, Loc, Op, Ty, Value};
 
 pub(crate) use compare::{decide, is_never_nil};
 
@@ -171,6 +171,10 @@ impl Rewriter<'_> {
             Op::Vector(..) => return None,
             Op::Select => (self.select(inst), "a simpler choice"),
             Op::NilCheck | Op::BoundsCheck { .. } | Op::PanicIf(_) | Op::Assume => (self.check(inst), "always holds"),
+            Op::Call { .. } if self.compares_with_itself(inst) => (Some(Outcome::Needless), "memory equals itself"),
+            Op::Result(_) if self.compares_with_itself(self.func[inst].args[0]) => {
+                (self.constant(inst, 1), "memory equals itself")
+            }
             Op::Call { .. } => (self.memory(inst), "a known target"),
             Op::Load { .. }
             | Op::Store { .. }
@@ -188,6 +192,12 @@ impl Rewriter<'_> {
         };
         self.rule = rule;
         outcome
+    }
+
+    /// As generic code does with a string, to test for NaN.
+    fn compares_with_itself(&self, call: Value) -> bool {
+        let Inst { op, args, .. } = &self.func[call];
+        matches!(op, Op::Call { callee: Callee::Helper(Helper::Memequal), .. }) && args[0] == args[1]
     }
 
     // What rules are written with.
