@@ -106,6 +106,12 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Keeps a float from being fused into a later sum. Any other value is given back.
+    pub fn rounded(&mut self, x: Value) -> Value {
+        let is_exact = matches!(self.func[x].op, Op::Const(_) | Op::IntToFloat | Op::UintToFloat);
+        if is_exact || !self.ty(x).is_float() { x } else { self.unary(Op::Rounded, x) }
+    }
+
     /// The same bits as another type of the same size.
     pub fn reinterpret(&mut self, x: Value, to: Ty) -> Value {
         match (self.ty(x), to) {

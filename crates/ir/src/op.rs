@@ -395,7 +395,8 @@ pub enum Op {
     /// `(a, b)`, both `I64`: `0 <= a <= b` holds here, as it does of a length and a capacity. It keeps neither operand
     /// in use. High-level.
     Assume,
-    /// `(float)`: the same number, which a conversion has rounded, so that no later sum is fused with it. High-level.
+    /// `(float)`: the same number, which a conversion or a call has rounded, so that no later sum is fused with it.
+    /// High-level.
     Rounded,
 }
 

@@ -162,13 +162,12 @@ impl<'a> Builder<'a> {
         let params = std::iter::once(Basic::UnsafePointer.ty()).chain(sig.params.iter().copied()).collect();
 
         self.c.effect(Op::NilCheck, &operands[..1]);
-        let mut operands = Values::from(operands);
+        // gc really makes this call, so it fuses nothing across it.
+        let mut operands = self.rounded(operands.into());
         operands[0] = self.c.load_constant(Ty::I64, operands[0], ITAB_METHODS + 8 * index as i32);
-        self.c.call(
-            Callee::Method(iface, u16::try_from(index).unwrap_or(u16::MAX)),
-            Type::func(params, sig.results.clone()),
-            &operands,
-        )
+        let callee = Callee::Method(iface, u16::try_from(index).unwrap_or(u16::MAX));
+        let results = self.c.call(callee, Type::func(params, sig.results.clone()), &operands);
+        self.rounded(results)
     }
 
     pub(crate) fn method_symbol(&mut self, method: &MethodRef, first_argument: Option<&Expr>) -> Sym {

@@ -34,17 +34,15 @@ impl<'a> Builder<'a> {
             return [self.c.descriptor(from), copy][..].into();
         }
         let value = self.convert(from, to, value);
-        if self.options.processor.fusion() != Fusion::Never && to.is(|basic| basic.is_float() || basic.is_complex()) {
-            return value.into_iter().map(|part| self.rounded(part)).collect();
-        }
-        value
+        if to.is(|basic| basic.is_float() || basic.is_complex()) { self.rounded(value) } else { value }
     }
 
-    fn rounded(&mut self, x: Value) -> Value {
-        match self.c.func[x].op {
-            Op::Const(_) | Op::IntToFloat | Op::UintToFloat => x,
-            _ => self.c.unary(Op::Rounded, x),
+    /// Keeps the floats among these from being fused into a later sum.
+    pub(crate) fn rounded(&mut self, value: Val) -> Val {
+        if self.options.processor.fusion() == Fusion::Never {
+            return value;
         }
+        value.into_iter().map(|part| self.c.rounded(part)).collect()
     }
 
     /// Evaluates a value that is only looked at, before anything is written: `string(bytes)` then needs no copy.

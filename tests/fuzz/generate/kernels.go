@@ -100,7 +100,7 @@ func (k *kernel) group() string {
 	operator := func() string { return k.oneOf("+", "-", "*") }
 	statement := k.assign(target)
 	if target.typ == k.main && k.percent(70) {
-		statement = sprintf("%s = %s(%s %s %s) %s %s\n", target.name, k.main.name, operand(), operator(), operand(), operator(), operand())
+		statement = sprintf("%s = %s(%[2]s(%s %s %s) %s %s)\n", target.name, k.main.name, operand(), operator(), operand(), operator(), operand())
 	}
 	order := k.Perm(count)
 	if k.percent(70) {

@@ -61,13 +61,25 @@ func halfOfElement(table *[256][2]uint64, i uint8) uint64 { return table[i][0] }
 //go:noinline
 func loadSigned(p *int16) int64 { return int64(*p) }
 
-// No instruction holds these offsets.
+// No access holds these offsets.
 //
 //go:noinline
 func distant(p *[1 << 22]uint64, x uint64) uint64 {
 	p[len(p)-1], p[4099] = x, x+1
 	return step(p)[len(p)-1] + p[4099]
 }
+
+type afterBuffer struct {
+	buffer [1 << 16]byte
+	a, b   uint64
+}
+
+// The two loads share the sum that reaches their page.
+//
+// arm64 has: LDP
+//
+//go:noinline
+func distantNeighbours(p *afterBuffer) uint64 { return p.a - p.b }
 
 var large [1 << 22]uint64
 
@@ -84,6 +96,7 @@ var _ = check(func(x, y uint64) {
 	equal("halfOfElement", halfOfElement(&[256][2]uint64{255: {x, y}}, 255), x)
 	half := int16(x)
 	equal("loadSigned", loadSigned(&half), step(int64(half)))
+	equal("distantNeighbours", distantNeighbours(&afterBuffer{a: x, b: y}), x-y)
 	equal("distant", distant(&large, x), 2*x+1)
 })
 

@@ -195,6 +195,7 @@ forms! {
     VSQXTN = 0x0e21_4800 "VSQXTN {vn}.{doubled}, {vd}.{half}";
     VUMULL = 0x2e20_c000 "VUMULL {vm}.{half}, {vn}.{half}, {vd}.{doubled}";
     VSMULL = 0x0e20_c000 "VSMULL {vm}.{half}, {vn}.{half}, {vd}.{doubled}";
+    VSADDW = 0x0e20_1000 "VSADDW {vm}.{half}, {vn}.{doubled}, {vd}.{doubled}";
     VUADDW = 0x2e20_1000 "VUADDW {vm}.{half}, {vn}.{doubled}, {vd}.{doubled}";
     VSHL = 0x4f00_5400 "VSHL {left}, {vn}.{shift lanes}, {vd}.{shift lanes}";
     VUSHR = 0x6f00_0400 "VUSHR {right}, {vn}.{shift lanes}, {vd}.{shift lanes}";

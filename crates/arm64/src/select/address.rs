@@ -11,6 +11,9 @@ use super::{Form, Isel, form};
 use crate::inst::Inst;
 use crate::isa::{Extend, WIDE, forms};
 
+/// An access holds an offset of fewer than this many times its size, and an `ADD` holds a multiple of it.
+const PAGE: i32 = 4096;
+
 #[derive(Clone, Copy)]
 pub(super) struct Address {
     pub mem: Mem<VReg>,
@@ -23,6 +26,19 @@ pub(super) struct Address {
 impl Isel<'_, '_> {
     /// For one access of `size` bytes, or with none, an address without an index that offsets can be added to.
     pub(super) fn address(&mut self, location: Location, size: Option<i32>) -> Address {
+        let mut address = self.address_at_any_distance(location, size);
+        // The emitter could add the pages itself, but here accesses to the same page can share the sum.
+        if let (Base::Reg(base), Some(size)) = (address.mem.base, size)
+            && address.mem.disp >= PAGE * size
+        {
+            let (pages, rest) = (address.mem.disp / PAGE * PAGE, address.mem.disp % PAGE);
+            let sum = self.add_offset(base, pages);
+            address.mem = Mem::at(Base::Reg(self.compute(Ty::I64, sum)), rest);
+        }
+        address
+    }
+
+    fn address_at_any_distance(&mut self, location: Location, size: Option<i32>) -> Address {
         let parts = self.decompose(location);
         let mut address =
             Address { mem: Mem::at(Base::Goroutine, 0), extend: Extend::Whole, slot: parts.slot(), origin: None };

@@ -157,6 +157,11 @@ impl Isel<'_, '_> {
             {
                 self.on_values(VUADDW | lanes(half), &[sum, narrow])
             }
+            (VectorOp::Add, &([sum, wide] | [wide, sum]))
+                if let Some(narrow) = self.vector_operand(wide, VectorOp::SignExtend(half), lane) =>
+            {
+                self.on_values(VSADDW | lanes(half), &[sum, narrow])
+            }
             // This is how unsigned integers are compared.
             (VectorOp::Lt, &[x, y])
                 if let Some((x, y)) = self.with_sign_flipped(x, lane).zip(self.with_sign_flipped(y, lane))

@@ -171,7 +171,11 @@ func main() {
     let (plain, fused) = ("false false false false", "true true true true");
     let (v3, v4) = (is_x86_feature_detected!("fma"), is_x86_feature_detected!("avx512vl"));
     for (level, runs_here, sums) in [("v1", true, plain), ("v2", true, plain), ("v3", v3, fused), ("v4", v4, fused)] {
-        output(gobeast(dir.path()).args(["build", "-o", "program"]).envs([("GOARCH", "amd64"), ("GOAMD64", level)]));
+        output(gobeast(dir.path()).args(["build", "-o", "program"]).envs([
+            ("GOARCH", "amd64"),
+            ("CGO_ENABLED", "0"),
+            ("GOAMD64", level),
+        ]));
         let printed = outcome(&mut Command::new(dir.path().join("program"))).1;
         match runs_here {
             true => assert_eq!(printed, format!("{sums} false false false 4 4 56 128\n"), "{level}"),

@@ -199,7 +199,10 @@ fn inline_round(caller: &Caller<'_>, func: &mut Function, size: &mut Size, refus
         if has_room && policy::accepts(func, size.hot, callee, instructions, &site) {
             *size = Size { hot: size.hot + callee.size, bulk: size.bulk + callee.bulk };
             bytes = bytes.saturating_add(callee.object_bytes);
-            chosen.insert(call, instructions());
+            // Results would differ from gc's if more were fused for being inlined here and not there.
+            let fuses = program.options.platform.processor().fusion() != ir::Fusion::Never;
+            let rounds = fuses && callee.size > policy::ORDINARY;
+            chosen.insert(call, splice::Inlined { code: instructions(), rounds });
             func.explain(call, |_| {
                 format!("inlined, of size {}{}", callee.size, if site.hot { ", and hot" } else { "" })
             });

@@ -4,8 +4,14 @@ use base::{HashMap, Name};
 use ir::{Block, Callee, Cursor, Exit, ExitKind, Frame, Function, Helper, Op, Origin, Shape, Ty, Value, Values};
 use types::Type;
 
+pub(super) struct Inlined<'a> {
+    pub code: &'a Function,
+    /// No multiplication may be fused with an addition on the other side of the call.
+    pub rounds: bool,
+}
+
 /// Inlines the chosen calls, which are in the given blocks.
-pub(super) fn inline_calls(func: &mut Function, blocks: &[Block], chosen: &HashMap<Value, &Function>) {
+pub(super) fn inline_calls(func: &mut Function, blocks: &[Block], chosen: &HashMap<Value, Inlined<'_>>) {
     for &block in blocks {
         if !func[block].insts.iter().any(|inst| chosen.contains_key(inst)) {
             continue;
@@ -46,15 +52,15 @@ fn captures(c: &mut Cursor<'_>, closure: Value, callee: &Function) -> Values {
 }
 
 /// Leaves the cursor where the callee returns to, and gives its results.
-fn inline(c: &mut Cursor<'_>, call: Value, callee: &Function) -> Values {
+fn inline(c: &mut Cursor<'_>, call: Value, &Inlined { code: callee, rounds }: &Inlined<'_>) -> Values {
     c.func.resolve_args(call);
     c.loc = c.func[call].loc;
     let operands = c.func[call].args.clone();
     let (context, args) = operands.split_at(operands.len() - callee[Function::ENTRY].params.len());
     let captures = context.first().map(|&closure| captures(c, closure, callee)).unwrap_or_default();
 
+    let mut args = Values::from_iter(args.iter().map(|&arg| if rounds { c.rounded(arg) } else { arg }));
     // Values in memory are passed and returned as copies.
-    let mut args = Values::from(args);
     for (arg, ty) in args.iter_mut().zip(Shape::in_memory(&callee.signature().params)) {
         if let Some(ty) = ty {
             let copy = temporary(c, ty);
@@ -100,5 +106,5 @@ fn inline(c: &mut Cursor<'_>, call: Value, callee: &Function) -> Values {
     }
     c.block = done;
     returned.iter_mut().zip(homes).for_each(|(value, home)| *value = home.map_or(*value, |(_, home)| home));
-    returned
+    returned.into_iter().map(|result| if rounds { c.rounded(result) } else { result }).collect()
 }

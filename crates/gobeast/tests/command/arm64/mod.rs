@@ -114,6 +114,18 @@ fn encodings(listing: &str) -> BTreeMap<&str, [u8; 4]> {
     all
 }
 
+/// Whether the assembler has exactly one encoding for an instruction, whatever is around it.
+fn stands_alone(text: &str) -> bool {
+    let name = mnemonic(text);
+    let is_branch = ["JMP", "CALL", "RET", "CB", "TB"].iter().any(|start| name.starts_with(start))
+        || (name.starts_with('B') && !text.contains(','));
+    let is_constant =
+        text.contains("\t$(0<<") || (["MOVD", "MOVW", "FMOVD", "FMOVS"].contains(&name) && text.contains('$'));
+    let moves_stack = text.ends_with(", RSP") || (name.contains('.') && text.contains("RSP"));
+    let is_unknown_to_it = name == "VSADDW" || (name == "FMOVQ" && text.contains(")("));
+    !(is_branch || is_constant || moves_stack || is_unknown_to_it || text.contains("(SB)") || name.ends_with("DATA"))
+}
+
 #[test]
 fn the_assembler_makes_the_same_bits_from_the_listing() {
     let list = |(program, packages)| listing(&mut compilers(&repository().join(program), "linux")[0], packages);
@@ -123,23 +135,6 @@ fn the_assembler_makes_the_same_bits_from_the_listing() {
         ("tests/programs/traps/vector_arithmetic", "."),
     ];
     let listings = String::from_iter(programs.map(list));
-    // The assembler resolves labels and symbols, chooses its own way to make a constant, cannot index a vector,
-    // and adds up the moves of the stack pointer.
-    let stands_alone = |text: &str| {
-        let name = mnemonic(text);
-        let is_branch = ["JMP", "CALL", "RET", "CB", "TB", "ADR"].iter().any(|start| name.starts_with(start))
-            || (name.starts_with('B') && text.ends_with(|last: char| last.is_ascii_digit()) && !text.contains(','));
-        let is_constant =
-            text.contains("\t$(0<<") || (["MOVD", "MOVW", "FMOVD", "FMOVS"].contains(&name) && text.contains('$'));
-        let is_refused = (name == "FMOVQ" && text.contains(")("))
-            || text.ends_with(", RSP")
-            || (name.contains('.') && text.contains("RSP"));
-        !is_branch
-            && !is_constant
-            && !is_refused
-            && !text.contains("(SB)")
-            && !["PCDATA", "FUNCDATA", "NOP"].contains(&name)
-    };
     let ours = Vec::from_iter(encodings(&listings).into_iter().filter(|each| stands_alone(each.0)));
     assert!(ours.len() > 10_000 && !listings.contains("\tWORD\t"), "{}", ours.len());
 
