@@ -1,5 +1,6 @@
 //! The passes that look at one function, and the table that orders them.
 
+mod addresses;
 mod alias;
 mod assertions;
 mod branchelim;
@@ -122,6 +123,7 @@ passes! {
     NILCHECKELIM "nilcheckelim" false |func, _| nilcheck::run(func);
     DEFERS "defer elim" false defers::run;
     SINK "sink allocations" false |func, _| sink::run(func);
+    ADDRESSES "direct addresses" false |func, _| addresses::run(func);
     RANGE_TEST "range test" false |func, _| range_test::run(func);
     HOIST_CALLS "hoist calls" false loops::calls::hoist;
     UNSWITCH "unswitch" false |func, _| loops::unswitch::run(func);
@@ -176,6 +178,7 @@ const CONVERT_BRANCHES: &[Step] = &[Run(FUSE), Run(LATE_OPT), Run(DEADCODE)];
 /// Runs on a lowered function. After `vectorize`, a pass must take an operation on vectors to touch any memory.
 pub const FINISH: &[Step] = &[
     All(LATE_TIDY),
+    Then(ADDRESSES, &[Run(LATE_OPT), Run(CSE), Run(NILCHECKELIM), All(LATE_TIDY)]),
     Then(THREAD, LATE_TIDY),
     Then(UNSWITCH, &[All(LATE_TIDY), Then(UNSWITCH, LATE_TIDY)]),
     Then(RANGE_TEST, CONVERT_BRANCHES),

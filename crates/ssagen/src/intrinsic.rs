@@ -1,6 +1,6 @@
 //! Library functions that become instructions. Some have no other definition.
 
-use ir::{Atomic, Callee, Cond, Op, Processor, Rounding, Support, Ty, Value};
+use ir::{Atomic, Callee, Cond, Helper, Op, Processor, Rounding, Support, Ty, Value};
 use tree::{DeclName, Expr, ExprKind};
 
 use crate::{Builder, Val, one};
@@ -31,6 +31,7 @@ fn find(processor: &dyn Processor, pkg: &str, name: &str) -> Option<Intrinsic> {
     Some(match (pkg, name) {
         ("runtime", "getg") => Typed(Op::GetG, Ty::Ptr),
         ("runtime", "publicationBarrier") => Typed(Op::Atomic(Atomic::Publish), Ty::Void),
+        ("runtime", "memclrNoHeapPointers") => Custom(|b, args| b.helper(Helper::Memclr, args, &[])),
         ("runtime", "KeepAlive") => Custom(|b, args| {
             b.keep_alive(args, false);
             Val::new()

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"unsafe"
 )
 
 // lacks: memequal
@@ -40,7 +41,30 @@ func putSignedPieces(to *[2]byte, n int) { to[0], to[1] = byte(int16(n)>>8), byt
 //go:noinline
 func lowestSet(x uint64) int { return bits.TrailingZeros64(x) }
 
+var cell [2]int64
+
+// has: $42
+//
+//go:noinline
+func storeAndReadBack(address uintptr) int64 {
+	*(*int64)(unsafe.Pointer(address)) = 41
+	return *(*int64)(unsafe.Pointer(address)) + 1
+}
+
+// lacks: $42
+//
+//go:noinline
+func storeAndOverwrite(address, other uintptr) int64 {
+	*(*int64)(unsafe.Pointer(address)) = 41
+	*(*int32)(unsafe.Pointer(other)) = 6
+	return *(*int64)(unsafe.Pointer(address)) + 1
+}
+
 var _ = check(func() {
+	address := uintptr(unsafe.Pointer(&cell))
+	equal("through numbers", [2]int64{storeAndReadBack(address), storeAndOverwrite(address, address)}, [2]int64{42, 7})
+	panics("address 0", func() { storeAndReadBack(0) })
+
 	equal("isBefore", [3]bool{isBefore("a", "b"), isBefore("b", "a"), isBefore("", "")}, [3]bool{true, false, false})
 	equal("differsFromItself", differsFromItself(math.NaN()), true)
 	equal("halvesMatch", [2]bool{halvesMatch("abab"), halvesMatch("abac")}, [2]bool{true, false})

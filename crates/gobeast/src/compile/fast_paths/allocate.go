@@ -20,7 +20,7 @@ import (
 // mallocgcObject makes one typ that has pointers. Slot is as large as its size class.
 func mallocgcObject[Slot any](typ *_type) unsafe.Pointer {
 	var slot Slot
-	if x, ok := takeScanned(unsafe.Sizeof(slot), typ.PtrBytes, *(*uintptr)(unsafe.Pointer(typ.GCData))); ok {
+	if x, ok := takeScanned(classOfSlot(unsafe.Sizeof(slot)), unsafe.Sizeof(slot), typ.PtrBytes, *(*uintptr)(unsafe.Pointer(typ.GCData))); ok {
 		return x
 	}
 	return mallocgc(typ.Size_, typ, true)
@@ -29,7 +29,7 @@ func mallocgcObject[Slot any](typ *_type) unsafe.Pointer {
 // mallocgcData makes a zeroed Slot, which has no pointers. It is tiny, or as large as a size class.
 func mallocgcData[Slot any]() unsafe.Pointer {
 	var slot Slot
-	if x, ok := takeUnscanned(unsafe.Sizeof(slot), true); ok {
+	if x, ok := takeUnscanned(classOfSlot(unsafe.Sizeof(slot)), unsafe.Sizeof(slot), true); ok {
 		return x
 	}
 	return mallocgc(unsafe.Sizeof(slot), nil, true)
@@ -37,12 +37,13 @@ func mallocgcData[Slot any]() unsafe.Pointer {
 
 func mallocgcFast(size uintptr, typ *_type, needzero bool) unsafe.Pointer {
 	if size-1 < gc.MinSizeForMallocHeader {
-		slot := uintptr(gc.SizeClassToSize[gc.SizeToSizeClass8[(size+7)/8]])
+		class := uintptr(gc.SizeToSizeClass8[(size+7)/8] % 64)
+		slot := uintptr(gc.SizeClassToSize[class])
 		if typ == nil || typ.PtrBytes == 0 {
 			if size < maxTinySize {
 				slot = size
 			}
-			if x, ok := takeUnscanned(slot, needzero); ok {
+			if x, ok := takeUnscanned(class, slot, needzero); ok {
 				return x
 			}
 		} else if typ.Size_ <= size {
@@ -50,7 +51,7 @@ func mallocgcFast(size uintptr, typ *_type, needzero bool) unsafe.Pointer {
 			for covered := typ.Size_; covered < size; covered *= 2 {
 				pointers |= pointers << (covered / goarch.PtrSize % 64)
 			}
-			if x, ok := takeScanned(slot, size-typ.Size_+typ.PtrBytes, pointers&lowBits(size/goarch.PtrSize)); ok {
+			if x, ok := takeScanned(class, slot, size-typ.Size_+typ.PtrBytes, pointers&lowBits(size/goarch.PtrSize)); ok {
 				return x
 			}
 		}
@@ -95,12 +96,12 @@ func growsliceAhead(array unsafe.Pointer, newLen, oldCap, final int, elem *_type
 // The size of a slot is that of a class, up to gc.MinSizeForMallocHeader.
 //
 //go:nosplit
-func takeScanned(size, scanned, pointers uintptr) (unsafe.Pointer, bool) {
+func takeScanned(class, size, scanned, pointers uintptr) (unsafe.Pointer, bool) {
 	c, ok := cacheWithCredit(size)
 	if !ok {
 		return nil, false
 	}
-	s := c.alloc[2*classOfSlot(size)]
+	s := c.alloc[2*class]
 	index, ok := nextSlot(c, s, size)
 	if !ok {
 		return nil, false
@@ -117,7 +118,7 @@ func takeScanned(size, scanned, pointers uintptr) (unsafe.Pointer, bool) {
 }
 
 //go:nosplit
-func takeUnscanned(size uintptr, zeroed bool) (unsafe.Pointer, bool) {
+func takeUnscanned(class, size uintptr, zeroed bool) (unsafe.Pointer, bool) {
 	if size < maxTinySize {
 		return takeTiny(size)
 	}
@@ -125,7 +126,7 @@ func takeUnscanned(size uintptr, zeroed bool) (unsafe.Pointer, bool) {
 	if !ok {
 		return nil, false
 	}
-	s := c.alloc[2*classOfSlot(size)+1]
+	s := c.alloc[2*class+1]
 	index, ok := nextSlot(c, s, size)
 	if !ok {
 		return nil, false
@@ -169,8 +170,8 @@ func takeTiny(size uintptr) (unsafe.Pointer, bool) {
 // The classes are 8 bytes apart, then 16, then 32.
 //
 //go:nosplit
-func classOfSlot(size uintptr) uint8 {
-	return uint8(min(size/8, size/16+2, size/32+10)) % 64
+func classOfSlot(size uintptr) uintptr {
+	return min(size/8, size/16+2, size/32+10)
 }
 
 // The processor's cache, unless something observes allocations or the goroutine owes the collector work.
@@ -208,13 +209,15 @@ func claimSlot(c *mcache, s *mspan, index, size uintptr) unsafe.Pointer {
 	s.freeindex = uint16(index + 1)
 	s.allocCount++
 	c.nextSample -= int64(size)
+	// The next slots are likely to be free, and to have left the cache.
+	sys.Prefetch(s.startAddr + index*size + max(size, 128))
 	return unsafe.Pointer(s.startAddr + index*size)
 }
 
 //go:nosplit
 func zeroSlot(s *mspan, x unsafe.Pointer, size uintptr) {
 	if size <= 64 || s.needzero != 0 {
-		clear((*[gc.MinSizeForMallocHeader]byte)(x)[:size])
+		memclrNoHeapPointers(x, size)
 	}
 }
 
