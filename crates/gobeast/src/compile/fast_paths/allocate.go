@@ -209,8 +209,6 @@ func claimSlot(c *mcache, s *mspan, index, size uintptr) unsafe.Pointer {
 	s.freeindex = uint16(index + 1)
 	s.allocCount++
 	c.nextSample -= int64(size)
-	// The next slots are likely to be free, and to have left the cache.
-	sys.Prefetch(s.startAddr + index*size + max(size, 128))
 	return unsafe.Pointer(s.startAddr + index*size)
 }
 
