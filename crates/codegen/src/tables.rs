@@ -42,9 +42,10 @@ const SPECIAL_FUNCTIONS: [&str; 22] = [
     "systemstack_switch",
 ];
 const WRAPPER_ID: u8 = SPECIAL_FUNCTIONS.len() as u8 + 1;
-/// These lie between a panic and the deferred function that may recover it, so they must not count as frames.
-const HIDDEN_FUNCTIONS: [&str; 4] =
-    ["runtime.deferreturn", "runtime.reflectcall", "reflect.callReflect", "reflect.callMethod"];
+/// These lie between a panic and the deferred function that may recover it, so they must not count as frames. Nor must
+/// the last, which would make the stacks of a heap profile longer than gc's.
+const HIDDEN_FUNCTIONS: [&str; 5] =
+    ["runtime.deferreturn", "runtime.reflectcall", "reflect.callReflect", "reflect.callMethod", "runtime.mallocgcFast"];
 
 /// What is known about a function without its code.
 pub(crate) fn declaration(frame: &ir::Frame) -> Func {

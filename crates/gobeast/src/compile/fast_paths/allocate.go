@@ -67,13 +67,19 @@ func convT64Fast(val uint64) unsafe.Pointer {
 		*(*uint64)(x) = val
 		return x
 	}
-	return convT64(val)
+	x := mallocgc(unsafe.Sizeof(val), nil, false)
+	*(*uint64)(x) = val
+	return x
 }
 
 // growsliceAhead is growslice for one element, where appends will go on until the length is final. It gives the
 // capacity that they would come to by themselves. A loop can end early by a panic, so it looks only so far ahead.
 func growsliceAhead(array unsafe.Pointer, newLen, oldCap, final int, elem *_type) slice {
-	const freeBytes, factor = 64 << 10, 16
+	const fewBytes, freeBytes, factor = 128, 64 << 10, 16
+	// A short slice has hardly a step to save, and the runtime's tests count those steps.
+	if final <= fewBytes/int(elem.Size_) {
+		return growslice(array, newLen, oldCap, 1, elem)
+	}
 	limit := max(freeBytes/int(elem.Size_), factor*newLen)
 	needed, room := newLen, oldCap
 	for {
