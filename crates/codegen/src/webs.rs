@@ -20,8 +20,9 @@ pub(crate) fn detach<T: Target>(mir: &mut Mir<T>) {
         return;
     }
     let (mut webs, mut copies) = (Webs::new(mir), Vec::new());
-    detach_loops(mir, &mut webs, &mut copies);
     detach_fixed_operands(mir, &mut webs, &mut copies);
+// Second, since the copy that defines a value may be just ahead of the loop too.
+detach_loops(mir, &mut webs, &mut copies);
     crate::split::insert(mir, copies);
 }
 
