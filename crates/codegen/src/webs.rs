@@ -19,11 +19,14 @@ pub(crate) fn detach<T: Target>(mir: &mut Mir<T>) {
     if mir.vregs.len() < LARGE_WEB {
         return;
     }
-    let (mut webs, mut copies) = (Webs::new(mir), Vec::new());
-    detach_fixed_operands(mir, &mut webs, &mut copies);
-// Second, since the copy that defines a value may be just ahead of the loop too.
-detach_loops(mir, &mut webs, &mut copies);
-    crate::split::insert(mir, copies);
+    let mut webs = Webs::new(mir);
+    for find_copies in [detach_loops, detach_fixed_operands] {
+        let mut copies = Vec::new();
+        find_copies(mir, &mut webs, &mut copies);
+        if !copies.is_empty() {
+            crate::split::insert(mir, copies);
+        }
+    }
 }
 
 fn copy<T: Target>(mir: &mut Mir<T>, to: VReg, from: VReg, near: usize) -> Inst<T> {
