@@ -175,3 +175,25 @@ fn an_executable_for_darwin_is_laid_out_as_gcs() {
         [""; 0]
     );
 }
+
+#[test]
+fn reports_describe_the_code_for_arm64() {
+    let source = "package main
+var all []int32
+//go:noinline
+func total(s []int32) (sum int32) {
+	for _, v := range s { sum += v }
+	return sum + s[7]
+}
+func main() { println(total(all)) }
+";
+    let dir = module(&[("main.go", source)]);
+    output(compilers(dir.path(), "linux")[0].env("GOSSAFUNC", "total"));
+    let page = fs::read_to_string(dir.path().join("ssa.html")).expect("the page");
+    for pass in ["lower", "regalloc", "genssa"] {
+        let column = page.split("<h2>").find(|column| column.starts_with(pass)).expect(pass);
+        assert!(column.contains("VADD") && column.contains("ADDW"), "{column}");
+    }
+    let findings = output(gobeast(dir.path()).arg("explain").envs([("GOOS", "linux"), ("GOARCH", "arm64")]));
+    assert!(findings.contains("./main.go:6:16: bounds check") && !findings.contains("not vectorized"), "{findings}");
+}
