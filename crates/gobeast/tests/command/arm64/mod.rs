@@ -195,5 +195,8 @@ func main() { println(total(all)) }
         assert!(column.contains("VADD") && column.contains("ADDW"), "{column}");
     }
     let findings = output(gobeast(dir.path()).arg("explain").envs([("GOOS", "linux"), ("GOARCH", "arm64")]));
-    assert!(findings.contains("./main.go:6:16: bounds check") && !findings.contains("not vectorized"), "{findings}");
+    assert!(
+        findings.contains("./main.go:6:16: index is checked") && !findings.contains("not vectorized"),
+        "{findings}"
+    );
 }
