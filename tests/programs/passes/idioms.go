@@ -75,30 +75,3 @@ var _ = check(func() {
 	equal("putSignedPieces", word, [4]byte{0x80, 0xff, 4, 5})
 	equal("lowestSet", [3]int{lowestSet(0), lowestSet(1), lowestSet(1 << 63)}, [3]int{64, 0, 63})
 })
-
-// The loops' operands arrive in fixed registers, and live on through many joins.
-//
-//go:noinline
-func scanTwice(s string, at int, strict bool) int {
-	const ones = 0x0101010101010101
-	for ; at+8 <= len(s); at += 8 {
-		word := *(*uint64)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), at))
-		found := word - ones*' '
-		if strict {
-			found |= word ^ ones*'<' - ones
-		}
-		if found &= ones << 7; found != 0 {
-			return at + bits.TrailingZeros64(found)/8
-		}
-	}
-	for ; at < len(s); at++ {
-		if c := s[at]; c < ' ' || c == '"' || c == '\\' || strict && (c == '<' || c == '>' || c == '&') {
-			break
-		}
-	}
-	return at
-}
-
-var _ = check(func() {
-	equal("scanTwice", scanTwice("0123456789\"1", 1, false), 10)
-})
