@@ -66,7 +66,7 @@ func sumOfBitNumbers(x uint64) (sum int) {
 	return sum
 }
 
-// amd64 has: CMOV
+// amd64 has: $64
 //
 //go:noinline
 func lowestBit(x uint64) int { return bits.TrailingZeros64(x) }

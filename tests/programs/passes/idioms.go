@@ -13,7 +13,7 @@ import (
 //go:noinline
 func isBefore(a, b string) bool { return cmp.Less(a, b) }
 
-// has: UCOMISD
+// amd64 has: UCOMISD
 //
 //go:noinline
 func differsFromItself(x float64) bool { return x != x }
@@ -23,7 +23,7 @@ func differsFromItself(x float64) bool { return x != x }
 //go:noinline
 func halvesMatch(s string) bool { return s[:len(s)/2] == s[len(s)/2:] }
 
-// has: BSWAPL
+// amd64 has: BSWAPL
 // lacks: MOVB
 //
 //go:noinline
@@ -36,7 +36,7 @@ func putLowHalf(to []byte, n int) { binary.BigEndian.PutUint32(to, uint32(n)) }
 //go:noinline
 func putSignedPieces(to *[2]byte, n int) { to[0], to[1] = byte(int16(n)>>8), byte(int16(n)>>15>>1) }
 
-// lacks: CMOV
+// amd64 lacks: CMOV
 //
 //go:noinline
 func lowestSet(x uint64) int { return bits.TrailingZeros64(x) }
