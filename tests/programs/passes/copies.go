@@ -56,7 +56,7 @@ var _ = check(func() {
 	equal("changeThenCopy", to, [4]int{1, 2, 9, 4})
 })
 
-// amd64 lacks: CMOV
+// amd64 lacks: $64
 //
 //go:noinline
 func sumOfBitNumbers(x uint64) (sum int) {
