@@ -3,7 +3,7 @@
 //! The allocator tries to give one register to a whole *web*: the virtual registers that block parameters and two-address
 //! instructions connect. If operands in a web demand particular registers, it cuts the web up, and after two cuts keeps
 //! it in memory, even in a hot loop. It also reads the web again for each member. In a large web, such an operand therefore
-//! gets a copy of its own.
+//! gets a copy of its own, and so does a small loop.
 
 use base::{HashMap, HashSet};
 use regalloc2::{Operand, OperandConstraint, OperandKind, RegClass, VReg};
